@@ -1,0 +1,1 @@
+"""Sluice: a stateless web-search gateway for AI agents."""

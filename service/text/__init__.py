@@ -1,0 +1,1 @@
+"""Pure helpers: hosts and URLs, dates, languages, sentences, tokens."""
