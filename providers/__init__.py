@@ -1,0 +1,1 @@
+"""Search engines: each module builds requests and parses replies, and does no I/O."""

@@ -1,0 +1,19 @@
+"""Finds the engines: every module in this package that defines `ENGINE` is one."""
+
+import importlib
+import pkgutil
+from collections.abc import Mapping
+from functools import cache
+
+import providers
+from providers.engine import Engine
+
+
+@cache
+def engines() -> Mapping[str, Engine]:
+    found = {}
+    for module in pkgutil.iter_modules(providers.__path__, "providers."):
+        engine = getattr(importlib.import_module(module.name), "ENGINE", None)
+        if isinstance(engine, Engine):
+            found[engine.capabilities.name] = engine
+    return found

@@ -1,0 +1,57 @@
+"""One request on its way down the layers: who asks, until when, and what it has spent."""
+
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from service.models.base import Usage
+
+# Receives an event's name and its JSON-ready data. It must not block.
+Listener = Callable[[str, Mapping[str, Any]], None]
+
+
+class Refused(Exception):
+    """The request will not be served as sent. Each face says so in its own error shape."""
+
+    def __init__(
+        self, status: int, code: str, detail: str, *, retry_after: float | None = None
+    ) -> None:
+        super().__init__(detail)
+        self.status = status
+        self.code = code
+        self.detail = detail
+        self.retry_after = retry_after
+
+
+@dataclass(frozen=True, slots=True)
+class Caller:
+    """The holder of an API key, by the key's name, and what the operator allows it."""
+
+    name: str = "anonymous"
+    engines: frozenset[str] | None = None  # None allows all
+    daily_budget: float | None = None  # US dollars
+    monthly_budget: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    caller: Caller
+    deadline: float  # on the `time.monotonic` clock
+    usage: Usage = field(default_factory=Usage)
+    listener: Listener | None = None  # set while the caller streams
+
+    @classmethod
+    def start(cls, caller: Caller, timeout: float, listener: Listener | None = None) -> "Call":
+        return cls(caller, time.monotonic() + timeout, listener=listener)
+
+    def remaining(self) -> float:
+        return max(0.0, self.deadline - time.monotonic())
+
+    def within(self, seconds: float) -> "Call":
+        """The same call, for a step that must end sooner. It spends from the same account."""
+        return replace(self, deadline=min(self.deadline, time.monotonic() + seconds))
+
+    def emit(self, event: str, data: Mapping[str, Any]) -> None:
+        if self.listener:
+            self.listener(event, data)

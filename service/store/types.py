@@ -1,0 +1,88 @@
+"""What the store's users hand it, and get back."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True, slots=True)
+class Made:
+    """A value that was just produced, and how far it may travel."""
+
+    value: bytes
+    ttl: float = 0  # seconds for which it is fresh; 0 caches nothing and keeps any stale entry
+    stale_ttl: float = 0  # further seconds for which it is offered to the next producer
+    # Who may have it: every replica; this process, so that it never reaches Redis; or only the
+    # caller who made it, in which case a waiter takes over and produces its own.
+    scope: Literal["fleet", "process", "caller"] = "fleet"
+
+
+@dataclass(frozen=True, slots=True)
+class Got:
+    value: bytes
+    source: Literal["hit", "shared", "miss", "off"]  # `shared`: another caller just made it
+
+
+@dataclass(frozen=True, slots=True)
+class Rate:
+    count: int
+    seconds: float
+
+
+@dataclass(frozen=True, slots=True)
+class Budget:
+    """An account that spending is counted against, by UTC day and month, in US dollars."""
+
+    name: str  # `engine:brave` or `caller:alice`
+    daily: float | None = None
+    monthly: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Ask:
+    """A request for leave to make one upstream call."""
+
+    # One lane for each key of the engine's account, named by a digest and never by the key.
+    # Each has its own pace and cool-down.
+    lanes: tuple[str, ...]
+    engine: str  # has a cool-down of its own, for faults that no other key would mend
+    rate: Rate | None
+    max_wait: float
+    price: float = 0
+    budgets: tuple[Budget, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Permit:
+    """Leave to call on one lane after `wait` seconds. The price has been charged."""
+
+    ask: Ask
+    lane: int  # an index into `ask.lanes`
+    wait: float
+    probe: bool = False  # this call decides whether a cool-down ends
+
+
+@dataclass(frozen=True, slots=True)
+class Denial:
+    reason: Literal["paced", "cooling_down", "budget"]
+    retry_after: float
+    detail: str = ""  # the cause of the cool-down, or the name of the budget
+
+
+@dataclass(frozen=True, slots=True)
+class Penalty:
+    """What a failure, or a vendor's limit header, asks of later calls."""
+
+    # `lane` sets one key aside and `engine` all of them, until a probe succeeds.
+    # `pace` only pushes the lane's queue back, so that callers with time to spare wait.
+    target: Literal["lane", "engine", "pace"]
+    seconds: float
+    cause: str
+    strikes: int = 1  # it starts after this many such failures in a row
+
+
+@dataclass(frozen=True, slots=True)
+class Spent:
+    day: float
+    month: float
+    day_calls: int
+    month_calls: int

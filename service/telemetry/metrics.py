@@ -1,0 +1,77 @@
+"""Every Prometheus metric. Label values come from closed sets, never from callers' text."""
+
+import os
+
+from prometheus_client import (
+    REGISTRY,
+    CollectorRegistry,
+    Counter,
+    Gauge,
+    Histogram,
+    generate_latest,
+    multiprocess,
+)
+
+_SECONDS = (0.005, 0.025, 0.1, 0.25, 0.5, 1, 2, 4, 8, 15, 40, 120)
+
+REQUESTS = Counter("sluice_requests", "Requests answered.", ["route", "status"])
+REQUEST_SECONDS = Histogram(
+    "sluice_request_duration_seconds", "Time to answer a request.", ["route"], buckets=_SECONDS
+)
+IN_FLIGHT = Gauge(
+    "sluice_requests_in_flight", "Requests being served.", multiprocess_mode="livesum"
+)
+REFUSALS = Counter(
+    "sluice_refusals",
+    "Requests turned away: unauthorized, rate_limited, overloaded or budget_spent.",
+    ["reason", "caller"],
+)
+ENGINE_OUTCOMES = Counter(
+    "sluice_engine_outcomes", "What engines did, by their status in replies.", ["engine", "status"]
+)
+ENGINE_SECONDS = Histogram(
+    "sluice_engine_duration_seconds",
+    "Time of one upstream call, pacing aside.",
+    ["engine"],
+    buckets=_SECONDS,
+)
+PACING_SECONDS = Counter(
+    "sluice_pacing_wait_seconds", "Time spent queueing for an engine's pace.", ["engine"]
+)
+SPEND = Counter("sluice_spend_dollars", "Estimated upstream spending.", ["engine", "caller"])
+SAVED = Counter("sluice_saved_dollars", "Estimated spending avoided by the cache and coalescing.")
+CACHE = Counter(
+    "sluice_cache_lookups",
+    "Lookups by kind (search, page, robots, model) and result (hit, shared, miss, stale, off).",
+    ["kind", "result"],
+)
+FETCHES = Counter("sluice_fetch_outcomes", "Pages asked for: ok, or an error code.", ["outcome"])
+FETCH_SECONDS = Histogram(
+    "sluice_fetch_duration_seconds",
+    "Time of a page's download or extraction.",
+    ["stage"],
+    buckets=_SECONDS,
+)
+MODEL_CALLS = Counter("sluice_model_calls", "Calls to the language model.", ["outcome"])
+MODEL_TOKENS = Counter("sluice_model_tokens", "Language model tokens.", ["direction"])
+REDIS_DEGRADED = Gauge(
+    "sluice_redis_degraded",
+    "1 while Redis is configured but the replica works from memory.",
+    multiprocess_mode="livemax",
+)
+REDIS_ERRORS = Counter("sluice_redis_errors", "Failed Redis operations.", ["cause"])
+REDIS_SECONDS = Histogram(
+    "sluice_redis_duration_seconds",
+    "Time of a Redis round trip.",
+    buckets=(0.001, 0.005, 0.025, 0.1, 0.25),
+)
+FEEDBACK = Counter("sluice_feedback", "Answers to 'Was this helpful?'.", ["engine", "helpful"])
+
+
+def render() -> bytes:
+    """The exposition text, summed over the worker processes where there are several."""
+    if "PROMETHEUS_MULTIPROC_DIR" not in os.environ:
+        return generate_latest(REGISTRY)
+    registry = CollectorRegistry()
+    multiprocess.MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
+    return generate_latest(registry)

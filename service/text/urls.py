@@ -1,0 +1,92 @@
+"""Hosts and URLs: comparing them, and telling when two name the same page."""
+
+import re
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING
+from urllib.parse import unquote, urlsplit
+
+import idna
+
+if TYPE_CHECKING:
+    from publicsuffixlist import PublicSuffixList
+
+_TRACKING = re.compile(
+    r"(utm_\w+|gclid|gclsrc|dclid|gbraid|wbraid|fbclid|msclkid|yclid|igshid|mc_cid|mc_eid|srsltid"
+    r"|_ga|_gl|_hsenc|_hsmi|mkt_tok|ref_src)(=|$)|(amp|amp=1|amp=true|amp=|outputType=amp)$",
+    re.IGNORECASE,
+)
+_AMP_CACHE = re.compile(
+    r"https?://(?:[^/]+\.cdn\.ampproject\.org/[cv]|(?:www\.)?google\.com/amp)/(?:s/)?(.+)"
+)
+# `/amp` marks an AMP copy only after an article's slug or id: `/wiki/amp` is a page of its own.
+_AMP_SUFFIX = re.compile(r"(/[^/]*(?:-[^/]*-|\d{4})[^/]*?)(?:/amp/?|\.amp(\.html?)?)$")
+_AMP_PREFIX = re.compile(r"^/amp(?=/.*(?:-[^/]*-|\d{4}))")
+_ESCAPE = re.compile(r"(?:%[0-9a-fA-F]{2})+")
+_RESERVED = re.compile(r"[%/?#&=+;]")
+
+
+def ascii_host(host: str) -> str:
+    """The form in which hosts are compared: lower case, punycode, no trailing dot."""
+    if not host.isascii():
+        try:
+            host = idna.encode(host, uts46=True).decode()
+        except idna.IDNAError:
+            return host.lower().rstrip(".")
+    return host.lower().rstrip(".")
+
+
+def host_of(url: str) -> str:
+    """The URL's host as a browser would read it, or "" where it has none."""
+    try:
+        host = urlsplit(url.replace("\\", "/")).hostname or ""
+    except ValueError:
+        return ""
+    return ascii_host(unquote(host) if "%" in host else host)
+
+
+@cache
+def _suffixes() -> "PublicSuffixList":
+    from publicsuffixlist import PublicSuffixList
+
+    return PublicSuffixList()
+
+
+@lru_cache(maxsize=4096)
+def registered_domain(host: str) -> str:
+    """The part of a host that one owner registered: `bbc.co.uk` for `www.bbc.co.uk`."""
+    return str(_suffixes().privatesuffix(host) or host)
+
+
+def _plain_escapes(text: str) -> str:
+    """Decodes the escapes that change nothing, and spells the others one way."""
+
+    def decode(match: re.Match[str]) -> str:
+        try:
+            plain = unquote(match[0], errors="strict")
+        except UnicodeDecodeError:
+            return match[0].upper()
+        return _RESERVED.sub(lambda char: f"%{ord(char[0]):02X}", plain)
+
+    return _ESCAPE.sub(decode, text) if "%" in text else text
+
+
+def canonical(url: str) -> str:
+    """A key that two URLs share only if they show the same page. It is not for fetching."""
+    if cached := _AMP_CACHE.match(url):
+        url = "https://" + cached[1]
+    try:
+        parts = urlsplit(url)
+        port = f":{parts.port}" if parts.port not in (None, 80, 443) else ""
+    except ValueError:
+        return url
+    host = ascii_host(parts.hostname or "").removeprefix("www.")
+    if host.startswith("amp.") and registered_domain(host) != host:
+        host = host.removeprefix("amp.")
+    path = _plain_escapes(parts.path)
+    if "amp" in path:
+        path = _AMP_PREFIX.sub("", _AMP_SUFFIX.sub(r"\1\2", path))
+    kept = [pair for pair in parts.query.split("&") if pair and not _TRACKING.match(pair)]
+    query = "&".join(sorted(map(_plain_escapes, kept), key=lambda pair: pair.partition("=")[0]))
+    # Single-page applications keep the page's address in the fragment.
+    route = f"#{parts.fragment}" if parts.fragment.startswith(("/", "!")) else ""
+    return f"{host}{port}{path.rstrip('/')}?{query}{route}"

@@ -1,0 +1,64 @@
+import os
+import runpy
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support.processes import Redis
+from tests.support.web import Web
+
+OFFLINE = Path(__file__).parent / "support" / "offline"
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def escapes(tmp_path_factory):
+    """The file in which this process and its children record attempts to leave loopback."""
+    record = tmp_path_factory.mktemp("offline") / "escapes"
+    record.touch()
+    for name in list(os.environ):
+        ours = name.startswith("SLUICE_") and not name.startswith("SLUICE_TEST_")
+        if ours or name.lower().endswith(("_proxy", "_api_key")):
+            del os.environ[name]
+    os.environ["SLUICE_TEST_ESCAPES"] = str(record)
+    os.environ["PYTHONPATH"] = str(OFFLINE)
+    runpy.run_path(str(OFFLINE / "sitecustomize.py"))
+    return record
+
+
+@pytest.fixture(autouse=True)
+def stay_on_loopback(escapes):
+    yield
+    hosts = escapes.read_text().split()
+    escapes.write_text("")
+    assert not hosts, f"the test tried to reach {sorted(set(hosts))}"
+
+
+@pytest.fixture(scope="session")
+def test_data():
+    if not (folder := os.environ.get("SLUICE_TEST_DATA")):
+        pytest.skip("SLUICE_TEST_DATA does not name the folder of reference data")
+    return Path(folder)
+
+
+@pytest.fixture
+def web():
+    server = Web()
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def redis(tmp_path):
+    server = Redis(tmp_path)
+    yield server
+    server.kill()

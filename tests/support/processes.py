@@ -1,0 +1,102 @@
+"""Starting and stopping the real servers that tests and benchmarks run against."""
+
+import os
+import random
+import shutil
+import signal
+import socket
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+def free_port():
+    """A port below the ephemeral range, which outgoing connections could take meanwhile."""
+    chooser = random.SystemRandom()
+    while True:
+        port = chooser.randrange(12_000, 22_000)
+        with socket.socket() as sock:
+            try:
+                sock.bind(("127.0.0.1", port))
+            except OSError:
+                continue
+            return port
+
+
+def need(program, how):
+    """The program's path. Without it the test skips, or fails where CI demands every server."""
+    path = os.pathsep.join([os.environ["PATH"], *map(str, ROOT.glob(".tools/*/bin"))])
+    if found := shutil.which(program, path=path):
+        return found
+    outcome = pytest.fail if os.environ.get("SLUICE_TEST_REQUIRE_TOOLS") else pytest.skip
+    outcome(f"{program} is not installed: {how}")
+
+
+def wait_until(check, what, timeout=60):
+    deadline = time.monotonic() + timeout
+    while not (value := check()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"waited {timeout} s for {what}")
+        time.sleep(0.03)
+    return value
+
+
+def listening(port):
+    with socket.socket() as sock:
+        return sock.connect_ex(("127.0.0.1", port)) == 0
+
+
+class Process:
+    """A server in a process group of its own, with its output in a file."""
+
+    def __init__(self, command, port, log, **options):
+        self.command, self.port, self.log, self._options = command, port, Path(log), options
+        self.start()
+
+    def start(self):
+        with self.log.open("ab") as log:
+            self.popen = subprocess.Popen(
+                [str(part) for part in self.command],
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+                **self._options,
+            )
+        try:
+            wait_until(self._up, f"{self.command[0]} to listen")
+        except BaseException:
+            self.kill()
+            raise
+
+    def _up(self):
+        if self.popen.poll() is not None:
+            raise RuntimeError(f"{self.command[0]} exited:\n{self.output()}")
+        return listening(self.port)
+
+    def output(self):
+        return self.log.read_text(errors="replace")
+
+    def freeze(self):
+        self.popen.send_signal(signal.SIGSTOP)
+
+    def thaw(self):
+        self.popen.send_signal(signal.SIGCONT)
+
+    def kill(self):
+        if self.popen.poll() is None:
+            os.killpg(self.popen.pid, signal.SIGKILL)
+            self.popen.wait(30)
+
+
+class Redis(Process):
+    def __init__(self, folder, *arguments, program="redis-server"):
+        port = free_port()
+        self.url = f"redis://127.0.0.1:{port}/0"
+        command = [need(program, "`apt-get install redis-server`"), "--bind", "127.0.0.1"]
+        command += ["--port", port, "--dir", folder, "--save", "", *arguments]
+        super().__init__(command, port, Path(folder) / f"redis-{port}.log")
