@@ -33,7 +33,7 @@ def need(program, how):
     if found := shutil.which(program, path=path):
         return found
     outcome = pytest.fail if os.environ.get("SLUICE_TEST_REQUIRE_TOOLS") else pytest.skip
-    outcome(f"{program} is not installed: {how}")
+    return outcome(f"{program} is not installed: {how}")
 
 
 def wait_until(check, what, timeout=60):

@@ -1,0 +1,54 @@
+"""Lists as people write them: a JSON array, or one string with commas."""
+
+import json
+from typing import Annotated, Any, TypeVar
+
+from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic_settings import NoDecode
+
+from service.models.base import invalid
+from service.text.sites import parse_site
+
+T = TypeVar("T")
+
+
+def split_commas(value: Any) -> Any:
+    if isinstance(value, str):
+        value = [value]
+    if not isinstance(value, list):
+        return value
+    items: list[Any] = []
+    for item in value:
+        if isinstance(item, str):
+            items += filter(None, map(str.strip, item.split(",")))
+        else:
+            items.append(item)
+    return items
+
+
+def _json_or_commas(value: Any) -> Any:
+    if isinstance(value, str) and value.lstrip().startswith("["):
+        try:
+            value = json.loads(value)
+        except ValueError:
+            raise invalid("invalid_list", "is not a valid JSON list") from None
+    return split_commas(value)
+
+
+def parse_sites(entries: list[str]) -> list[str]:
+    try:
+        return list(dict.fromkeys(map(parse_site, entries)))
+    except ValueError as error:
+        raise invalid("invalid_site", str(error)) from None
+
+
+# For settings.
+CommaList = Annotated[list[T], NoDecode, BeforeValidator(_json_or_commas)]
+
+# For requests. Give the entries to `Sites`.
+SiteList = Annotated[
+    list[str],
+    Field(max_length=1000),
+    AfterValidator(parse_sites),
+    BeforeValidator(split_commas, json_schema_input_type=list[str] | str),
+]
