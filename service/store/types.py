@@ -59,6 +59,10 @@ class Permit:
     lane: int  # an index into `ask.lanes`
     wait: float
     probe: bool = False  # this call decides whether a cool-down ends
+    # The rest is the gate's note to itself, for `settle`.
+    probing: tuple[str, ...] = ()  # the engine, the lane or both
+    struck: bool = False  # there were failures for a success to clear
+    day: str = ""  # the UTC date that was charged
 
 
 @dataclass(frozen=True, slots=True)
