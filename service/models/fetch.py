@@ -6,6 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import Field, field_validator
 
 from service.models.base import NotBool, Output, Reply, Request, Seconds
+from service.models.lists import SiteList
 
 MAX_URLS = 20
 MAX_CHARS = 2_000_000
@@ -35,6 +36,11 @@ class FetchRequest(Request):
     images: bool = Field(False, description="Keep images, as absolute URLs.", examples=[False])
     extractor: Literal["auto", "trafilatura"] = Field(
         "auto", description="`auto` is Sluice's own extractor.", examples=["auto"]
+    )
+    site_blacklist: SiteList = Field(
+        default_factory=list,
+        description="Sites not to read, even by a redirect, each with its subdomains.",
+        examples=[["example.com"]],
     )
     query: str | None = Field(
         None,

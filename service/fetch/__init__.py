@@ -1,0 +1,1 @@
+"""Read pages: guard, download, decode, extract."""

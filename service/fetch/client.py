@@ -1,0 +1,134 @@
+"""One HTTP exchange at a time, under the guard. Redirects are the caller's to follow."""
+
+import asyncio
+import ssl
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import aclosing, asynccontextmanager
+from typing import Any
+
+import httpx2
+
+from service.fetch.config import FetchSettings
+from service.fetch.errors import Failed
+from service.fetch.guard import Guard
+from service.fetch.limits import Buffers, HostTurns
+from service.outbound import Outbound
+
+_CODINGS = ("gzip", "deflate", "br", "zstd")
+_REDIRECTS = (301, 302, 303, 307, 308)
+
+
+class Client:
+    """Calls transports directly: HTTPX's client would keep cookies, and parse each `Location`."""
+
+    def __init__(self, settings: FetchSettings, outbound: Outbound) -> None:
+        self.buffers = Buffers(settings.max_buffered_bytes)
+        self._outbound = outbound
+        self._guard = Guard(settings.allow_networks)
+        self._hosts = HostTurns(settings.connections_per_host)
+        self._connections = asyncio.Semaphore(settings.connections)
+        self._transports: dict[str | None, httpx2.AsyncHTTPTransport] = {}
+
+    async def aclose(self) -> None:
+        for transport in self._transports.values():
+            await transport.aclose()
+
+    @asynccontextmanager
+    async def get(
+        self, url: str, headers: Mapping[str, str], cookies: httpx2.Cookies
+    ) -> AsyncIterator[httpx2.Response]:
+        """The response, with its body unread. Network errors become `Failed`, also in the body."""
+        always = {"User-Agent": self._outbound.user_agent, "Accept-Encoding": ", ".join(_CODINGS)}
+        request = httpx2.Request("GET", url, headers={**always, **headers})
+        if cookies:
+            cookies.set_cookie_header(request)
+        host = request.url.raw_host.decode()
+        if proxy := self._outbound.proxy_for(url):
+            await self._guard.vet_for_proxy(host)
+        try:
+            async with self._hosts.at(host), self._connections:
+                response = await _send(self._transport(proxy), request)
+                async with aclosing(response):
+                    response.request = request
+                    cookies.extract_cookies(response)
+                    yield response
+        except httpx2.DecodingError as error:
+            raise Failed("http_error", "The body's compression is damaged.") from error
+        except (httpx2.TransportError, ssl.SSLError) as error:
+            raise Failed("unreachable", _cause(error, host, proxied=bool(proxy))) from error
+
+    async def read(
+        self, response: httpx2.Response, body: bytearray, enough: Callable[[], bool]
+    ) -> None:
+        """Decompresses into `body`, a megabyte at most at a time, until the end or `enough()`."""
+        named = response.headers.get_list("content-encoding", split_commas=True)
+        codings = [name.strip().lower().removeprefix("x-") for name in named]
+        codings = [name for name in codings if name in _CODINGS]
+        if len(codings) > 1:
+            # An inner layer can burn seconds of this loop's time and yield no byte to count.
+            raise Failed("unsupported_type", "The body is compressed more than once.")
+        response.headers["content-encoding"] = "".join(codings)
+        async with aclosing(response.aiter_bytes()) as chunks:
+            async for chunk in chunks:
+                await self.buffers.append(body, chunk)
+                if enough():
+                    return
+                await asyncio.sleep(0)  # one read from the socket can inflate to many chunks
+
+    def _transport(self, proxy: str | None) -> httpx2.AsyncHTTPTransport:
+        if proxy not in self._transports:
+            tls = self._outbound.tls
+            via = None
+            if proxy:
+                via = httpx2.Proxy(proxy, ssl_context=tls if proxy.startswith("https:") else None)
+            # Many servers close an idle connection after five seconds.
+            limits = httpx2.Limits(
+                max_connections=None, max_keepalive_connections=64, keepalive_expiry=4
+            )
+            transport = httpx2.AsyncHTTPTransport(verify=tls, proxy=via, limits=limits)
+            if not proxy:
+                transport._pool._network_backend = self._guard  # HTTPX has no public way in
+            self._transports[proxy] = transport
+        return self._transports[proxy]
+
+
+def location(response: httpx2.Response) -> str | None:
+    """Where a redirect leads. Bytes that are not UTF-8 survive, to be percent-encoded."""
+    if response.status_code in _REDIRECTS:
+        for name, value in response.headers.raw:
+            if name.lower() == b"location":
+                return value.decode(errors="surrogateescape")
+    return None
+
+
+async def _send(transport: httpx2.AsyncHTTPTransport, request: httpx2.Request) -> httpx2.Response:
+    """Asks again, once, if a kept connection turns out to have been closed, as browsers do."""
+    dialled = False
+
+    async def trace(event: str, _: Mapping[str, Any]) -> None:
+        nonlocal dialled
+        dialled = dialled or "connect_tcp" in event
+
+    request.extensions["trace"] = trace
+    try:
+        return await transport.handle_async_request(request)
+    except (httpx2.RemoteProtocolError, httpx2.ReadError, httpx2.WriteError):
+        if dialled:
+            raise
+    return await transport.handle_async_request(request)
+
+
+def _cause(error: BaseException, host: str, *, proxied: bool) -> str:
+    """Our own words: the library's may quote the server, or the proxy's address."""
+    root: BaseException | None = error
+    while root and not isinstance(root, ssl.SSLError):
+        root = root.__cause__ or root.__context__
+    if isinstance(root, ssl.SSLCertVerificationError):
+        reason = getattr(root, "verify_message", None) or "it is not trusted"
+        return f"The certificate of {host} was refused: {reason.rstrip('.')}."
+    if isinstance(error, httpx2.ProxyError):
+        return f"The proxy refused to connect to {host} (status {str(error)[:3]})."
+    if isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout):
+        way = " through the proxy" if proxied else ""
+        return f"No {'TLS ' if root else ''}connection could be made to {host}{way}."
+    return f"{host} closed the connection early, or did not answer in valid HTTP."

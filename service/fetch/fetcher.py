@@ -1,0 +1,202 @@
+"""The face of this layer: URLs in, pages out, by the deadline, through the cache."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from contextlib import aclosing, asynccontextmanager
+
+import structlog
+
+from service.call import Call
+from service.fetch.client import Client
+from service.fetch.config import FetchSettings
+from service.fetch.errors import Failed, too_large
+from service.fetch.extractor import Extractor
+from service.fetch.job import DEFAULT, ReadOptions
+from service.fetch.links import data_url, scheme_of, tidy, web_url
+from service.fetch.local import LocalFile, LocalFolder
+from service.fetch.robots import Robots
+from service.fetch.sniff import HEAD, sniff
+from service.fetch.visit import Entry, Visit, Visitor, page_of
+from service.models.base import CacheMode, timestamp
+from service.models.fetch import FetchReply, FetchRequest, Page, PageError
+from service.outbound import VERSION, Outbound
+from service.store import Store
+from service.store.config import CacheSettings
+from service.store.types import Made
+from service.telemetry.metrics import FETCHES
+from service.text.sites import Sites
+
+__all__ = ["DEFAULT", "Fetcher", "ReadOptions", "open_fetcher", "window"]
+
+log = structlog.get_logger()
+
+# Gateways that share a Redis share a page only if they agree on these.
+_POLICY = {
+    "allow_networks",
+    "robots",
+    "max_redirects",
+    "max_page_bytes",
+    "max_file_bytes",
+    "max_image_pixels",
+    "image_side",
+}
+
+
+class Fetcher:
+    def __init__(
+        self,
+        settings: FetchSettings,
+        cache: CacheSettings,
+        store: Store,
+        outbound: Outbound,
+        blacklist: Sites,
+        folder: LocalFolder | None,
+    ) -> None:
+        self._settings = settings
+        self._cache = cache
+        self._store = store
+        self._blacklist = blacklist
+        self._folder = folder
+        self._policy = (
+            f"{VERSION} {outbound.user_agent} {settings.model_dump_json(include=_POLICY)}"
+        )
+        self._client = Client(settings, outbound)
+        self._extractor = Extractor(settings)
+        robots = Robots(self._client, store, outbound.user_agent, self._policy)
+        self._visitor = Visitor(
+            settings, self._client, robots if settings.robots else None, self._extractor
+        )
+
+    async def warm(self) -> None:
+        """Starts one worker ahead of the first page. More start when pages queue."""
+        await self._extractor.pool.warm()
+
+    async def aclose(self) -> None:
+        await self._extractor.pool.aclose()
+        await self._client.aclose()
+
+    async def fetch(self, request: FetchRequest, call: Call) -> FetchReply:
+        options = ReadOptions(request.format, request.links, request.images, request.extractor)
+        blacklist = Sites(request.site_blacklist)
+        pages = await asyncio.gather(
+            *(
+                self.read(url, call, cache=request.cache, options=options, blacklist=blacklist)
+                for url in request.urls
+            )
+        )
+        return FetchReply(pages=[window(page, request.start, request.max_chars) for page in pages])
+
+    async def read(
+        self,
+        url: str,
+        call: Call,
+        *,
+        cache: CacheMode = "use",
+        options: ReadOptions = DEFAULT,
+        blacklist: Sites | None = None,
+    ) -> Page:
+        """The whole text of one page. A failure is a page too."""
+        visit = Visit(options, call.deadline, (self._blacklist, blacklist or Sites()))
+        try:
+            async with asyncio.timeout(call.remaining()):
+                page = await self._read(tidy(url), visit, cache)
+        except Failed as failure:
+            page = _failed(failure, visit)
+        except TimeoutError:
+            page = _failed(Failed("timeout", "The page did not arrive in the time allowed."), visit)
+        except Exception as error:  # what one server sends must not cost the batch its other pages
+            log.exception("fetch_failed")
+            cause = f"The page could not be read ({type(error).__name__})."
+            page = _failed(Failed("unreachable", cause), visit)
+        FETCHES.labels(page.error.code if page.error else "ok").inc()
+        page.url = url
+        if cache == "off":
+            page.cache = "off"
+        return page
+
+    async def _read(self, url: str, visit: Visit, mode: CacheMode) -> Page:
+        scheme = scheme_of(url)
+        if scheme == "local":
+            return await self._read_local(url, visit.options)
+        if scheme == "data":
+            return await self._read_bytes(*data_url(url), "", visit.options)
+        return await self._read_web(web_url(url), visit, mode)
+
+    async def _read_local(self, url: str, options: ReadOptions) -> Page:
+        if self._folder is None:
+            raise Failed("invalid_url", "No local folder is set: see SLUICE_ENGINES__LOCAL__PATH.")
+        file = LocalFile.named(url)
+        is_pdf = file.media_type == "application/pdf"
+        limit = self._settings.max_file_bytes if is_pdf else self._settings.max_page_bytes
+        body = await asyncio.to_thread(self._folder.read, file, limit)
+        page = await self._read_bytes(file.media_type, body, file.url, options)
+        page.title = page.title or file.title
+        return page
+
+    async def _read_bytes(self, label: str, body: bytes, url: str, options: ReadOptions) -> Page:
+        sniffed = sniff(label, url, body[:HEAD])
+        if len(body) > (limit := self._extractor.limit(sniffed)):
+            raise too_large(limit)
+        page = page_of(await self._extractor.content(sniffed, url, body, options), sniffed, url)
+        page.cache = "off"
+        return page
+
+    async def _read_web(self, url: str, visit: Visit, mode: CacheMode) -> Page:
+        visit.admit(url)
+        ttl = self._cache.page_ttl
+
+        async def produce(stale: bytes | None) -> Made:
+            known = Entry.model_validate_json(stale) if stale else None
+            try:
+                # Past this caller's deadline a waiter starts afresh, and inherits no hung socket.
+                async with asyncio.timeout(visit.deadline - time.monotonic()):
+                    entry = await self._visitor.follow(url, visit, known)
+            except Failed as failure:
+                value = Entry(page=_failed(failure, visit), hops=visit.hops).model_dump_json()
+                # Whoever waits for this page has a blacklist of their own.
+                own = failure.code == "blacklisted"
+                return Made(value.encode(), scope="caller" if own else "fleet")
+            stale_ttl = self._cache.stale_ttl if entry.validators else 0
+            return Made(entry.model_dump_json().encode(), ttl, stale_ttl)
+
+        key = f"page:{self._policy} {visit.options} {url}"
+        got = await self._store.cache.once(
+            key, produce, mode=mode if ttl else "off", deadline=visit.deadline
+        )
+        entry = Entry.model_validate_json(got.value)
+        for hop in entry.hops:
+            visit.admit(hop)
+        shared = got.source == "shared"
+        entry.page.cache = ("miss" if entry.page.error else "hit") if shared else got.source
+        return entry.page
+
+
+@asynccontextmanager
+async def open_fetcher(
+    settings: FetchSettings,
+    cache: CacheSettings,
+    store: Store,
+    outbound: Outbound,
+    blacklist: Sites,
+    folder: LocalFolder | None,
+) -> AsyncIterator[Fetcher]:
+    async with aclosing(Fetcher(settings, cache, store, outbound, blacklist, folder)) as fetcher:
+        yield fetcher
+
+
+def window(page: Page, start: int, max_chars: int) -> Page:
+    """One part of a whole page. Parts joined in order give the text back exactly."""
+    end = start + max_chars
+    next_start = end if end < len(page.text) else None
+    return page.model_copy(update={"text": page.text[start:end], "next_start": next_start})
+
+
+def _failed(failure: Failed, visit: Visit) -> Page:
+    return Page(
+        url="",
+        final_url=visit.hops[-1] if visit.hops else "",
+        status="failed",
+        error=PageError(code=failure.code, message=failure.message),
+        retrieved_at=timestamp(),
+    )
