@@ -1,0 +1,149 @@
+"""Answer recall and CPU of /context's ranking and packing, beside chunks and plain BM25.
+
+    SLUICE_TEST_DATA=DIR python -m benchmarks.context [--rerank]
+
+What is scored is the final `context` string: fences, titles and URLs spend the budget too.
+"""
+
+import argparse
+import gzip
+import json
+import math
+import os
+import re
+import runpy
+import sys
+import time
+from collections import Counter, defaultdict
+from pathlib import Path
+
+from service.context.composing import compose, warm
+from service.context.material import Material
+from service.text.tokens import count_tokens
+
+BUDGETS = (500, 1500)
+SUBSETS = ("news", "web", "wiki", "multi")
+
+
+def data_folder():
+    if not (folder := os.environ.get("SLUICE_TEST_DATA")):
+        sys.exit("Set SLUICE_TEST_DATA to the folder that holds context/questions.jsonl.")
+    return Path(folder) / "context"
+
+
+def load_questions():
+    """Each question with `materials`: its pages, as the gateway has them after reading."""
+    with gzip.open(data_folder() / "pages.jsonl.gz", "rt", encoding="utf-8") as lines:
+        pages = {page["id"]: page for page in map(json.loads, lines)}
+    with (data_folder() / "questions.jsonl").open(encoding="utf-8") as lines:
+        questions = [json.loads(line) for line in lines]
+    for question in questions:
+        found = [pages[result["page_id"]] for result in question["results"]]
+        question["materials"] = [
+            Material(
+                kind="page",
+                text=page["text"],
+                title=page["title"],
+                url=page["url"],
+                retrieved_at="2026-01-01T00:00:00Z",
+                content_hash=page["id"],
+                language=page["lang"],
+                rank=rank,
+            )
+            for rank, page in enumerate(found)
+        ]
+    return questions
+
+
+def load_metric():
+    return runpy.run_path(str(data_folder() / "metric.py"))["contains_answer"]
+
+
+def chunks(text, separators=("\n\n", "\n", " ", ""), size=1000, overlap=200):
+    """Recursive splitting, the way that most retrieval tutorials do it."""
+    at = next(i for i, separator in enumerate(separators) if separator in text)
+    separator = separators[at]
+    done, held, length = [], [], 0
+    for piece in text.split(separator) if separator else text:
+        if held and length + len(piece) > size:
+            done.append(separator.join(held))
+            while held and (length > overlap or length + len(piece) > size):
+                length -= len(held.pop(0)) + len(separator)
+        if len(piece) > size:
+            done += chunks(piece, separators[at + 1 :])
+        else:
+            held.append(piece)
+            length += len(piece) + len(separator)
+    return [chunk for chunk in (*done, separator.join(held)) if chunk.strip()]
+
+
+def baseline(question, budget):
+    """Okapi BM25 over 1000/200 chunks. Its citations are titles, with no URL and no fence."""
+    pieces = [(m, chunk) for m in question["materials"] for chunk in chunks(m.text)]
+    bags = [Counter(re.findall(r"\w+", chunk.lower())) for _, chunk in pieces]
+    frequency = Counter(word for bag in bags for word in bag)
+    idf = {word: math.log(1 + (len(bags) - n + 0.5) / (n + 0.5)) for word, n in frequency.items()}
+    lengths = [bag.total() for bag in bags]
+    mean = sum(lengths) / len(lengths)
+    asked = [word for word in re.findall(r"\w+", question["question"].lower()) if word in idf]
+    scores = [
+        sum(idf[w] * bag[w] * 2.5 / (bag[w] + 1.5 * (0.25 + 0.75 * n / mean)) for w in asked)
+        for bag, n in zip(bags, lengths, strict=True)
+    ]
+    taken = {}
+    for index in sorted(range(len(pieces)), key=lambda index: -scores[index]):
+        material, chunk = pieces[index]
+        title = "" if material.rank in taken else f"[{len(taken) + 1}] {material.title}\n"
+        if (cost := count_tokens(f"{title}{chunk}\n")) <= budget:
+            taken[material.rank] = f"{taken.get(material.rank, title)}{chunk}\n"
+            budget -= cost
+    return "".join(taken.values())
+
+
+def default(question, budget):
+    return compose([question["question"]], question["materials"], budget).context
+
+
+def run(methods, questions):
+    """The methods take turns on each question, so that a busy machine slows all alike."""
+    contains_answer = load_metric()
+    hits, seconds = defaultdict(list), defaultdict(float)
+    for question in questions:
+        for name, method in methods.items():
+            for budget in BUDGETS:
+                started = time.process_time()
+                context = method(question, budget)
+                seconds[name] += time.process_time() - started
+                if count_tokens(context) > budget and method is not baseline:
+                    sys.exit(f"{name} overran {budget} tokens on {question['id']}")
+                hit = contains_answer(context, question["answers"])
+                hits[name, question["subset"], budget].append(hit)
+                hits[name, "all", budget].append(hit)
+    return hits, seconds
+
+
+def recall(hits):
+    return f"{100 * sum(hits) / len(hits):.1f}" if hits else "-"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="use every Nth question")
+    options = parser.parse_args()
+    questions = load_questions()[:: options.every]
+    methods = {"chunks and BM25": baseline, "default": default}
+    warm()
+    hits, seconds = run(methods, questions)
+
+    print(f"Recall in percent at 500 / 1500 tokens, over {len(questions)} questions.\n")
+    print(f"| method | {' | '.join(SUBSETS)} | all | CPU ms | of baseline |")
+    print("| --- " * (len(SUBSETS) + 4) + "|")
+    for name in methods:
+        cells = [" / ".join(recall(hits[name, s, b]) for b in BUDGETS) for s in (*SUBSETS, "all")]
+        each = 1000 * seconds[name] / len(questions) / len(BUDGETS)
+        share = seconds[name] / seconds["chunks and BM25"]
+        print(f"| {name} | {' | '.join(cells)} | {each:.1f} | {share:.2f} |")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,127 @@
+"""/context: search, read the best pages, and return the passages that matter, cited."""
+
+import asyncio
+from typing import TYPE_CHECKING
+
+from service.call import Call
+from service.context import finding, gathering
+from service.context.config import ContextSettings
+from service.context.finding import Found
+from service.context.material import Material
+from service.context.reading import read_enough
+from service.models.context import ContextReply, ContextRequest, Failure, TimeWindow
+from service.models.fetch import Page
+from service.text.sites import Sites
+
+if TYPE_CHECKING:
+    from service.context.composing import Composed
+    from service.fetch.fetcher import Fetcher
+    from service.search.searcher import Searcher
+
+__all__ = ["ContextBuilder", "Found"]
+
+# Seconds kept back from reading, at most, for what follows it.
+_RANKING = 0.4
+_RERANKING = 1.5
+
+
+class ContextBuilder:
+    """`composing` is imported in the threads that use it: NumPy would slow every start-up."""
+
+    def __init__(self, settings: ContextSettings, searcher: "Searcher", fetcher: "Fetcher") -> None:
+        self._settings = settings
+        self._searcher = searcher
+        self._fetcher = fetcher
+
+    async def build(self, request: ContextRequest, call: Call) -> ContextReply:
+        return await self.assemble(request, await self.find(request, call), call)
+
+    async def find(self, request: ContextRequest, call: Call) -> Found:
+        """Decides whether to search and for which period, and searches."""
+        return await finding.find(self._searcher, request, call)
+
+    async def assemble(self, request: ContextRequest, found: Found, call: Call) -> ContextReply:
+        """Reads the pages that were found, ranks their passages, and packs the best."""
+        web, failed = await self._read(request, found, call)
+        call.emit("status", {"stage": "ranking", "message": "Choosing passages"})
+        composed = await asyncio.to_thread(self._compose, request, found, web, call)
+        for source in composed.sources:
+            call.emit("source", source.model_dump(mode="json"))
+
+        search, period = found.search, found.period
+        reply = ContextReply(
+            context=composed.context,
+            tokens=composed.tokens,
+            sources=composed.sources,
+            failed=failed,
+            decision=found.decision,
+            time_window=TimeWindow(
+                start=period.start.isoformat(timespec="seconds"),
+                end=period.end.isoformat(timespec="seconds"),
+                phrase=period.phrase,
+            )
+            if period
+            else None,
+            facts=composed.facts,
+            engines=search.engines if search else [],
+            filters=search.filters if search else {},
+            cache=search.cache if search else "off",
+            warnings=found.warnings + composed.warnings,
+            error=None,
+            usage=call.usage,
+        )
+        if search and search.error:
+            if reply.sources:
+                reply.warnings.append(f"search_failed: Only documents were used. {search.error}")
+            else:
+                reply.error = search.error
+                reply.http_status, reply.retry_after = search.http_status, search.retry_after
+        return reply
+
+    async def focus(self, page: Page, query: str, max_tokens: int) -> Page:
+        """The page with only the passages that bear on `query`. It must hold its whole text."""
+
+        def run() -> Page:
+            from service.context.composing import focus
+
+            return focus(page, gathering.from_page(page), query, max_tokens)
+
+        return await asyncio.to_thread(run) if page.text else page
+
+    async def warm(self) -> None:
+        """Loads the tokenizer and the ranking tables, which the first request otherwise does."""
+
+        def run() -> None:
+            from service.context.composing import warm
+
+            warm()
+
+        await asyncio.to_thread(run)
+
+    async def _read(
+        self, request: ContextRequest, found: Found, call: Call
+    ) -> tuple[list[Material], list[Failure]]:
+        urls = found.urls or [result.url for result in found.results[: request.max_pages]]
+        if urls:
+            message = "Reading 1 page" if len(urls) == 1 else f"Reading {len(urls)} pages"
+            call.emit("status", {"stage": "reading", "message": message})
+        left = call.remaining()
+        step = call.within(left - min(_RERANKING if request.rerank else _RANKING, left / 4))
+        blacklist = Sites(request.site_blacklist) if request.site_blacklist else None
+        reads = [
+            self._fetcher.read(url, step, cache=request.cache, blacklist=blacklist) for url in urls
+        ]
+        pages = await read_enough(reads, step.deadline, self._settings.straggler_wait)
+        failed = list(filter(None, map(gathering.failure, urls, pages)))
+        if found.urls:
+            return [gathering.from_page(page) for page in pages if page and page.text], failed
+        pages += [None] * (len(found.results) - len(pages))
+        return list(map(gathering.from_result, found.results, range(len(pages)), pages)), failed
+
+    def _compose(
+        self, request: ContextRequest, found: Found, web: list[Material], call: Call
+    ) -> "Composed":
+        from service.context.composing import compose
+
+        documents = gathering.from_documents(request, found.period)
+        return compose(found.queries, web, request.max_tokens, documents, request.document_tokens)

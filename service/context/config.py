@@ -1,0 +1,25 @@
+"""Settings of /context: `SLUICE_CONTEXT__*`."""
+
+from pathlib import Path
+
+from pydantic import BaseModel, Field
+
+
+class ContextSettings(BaseModel):
+    straggler_wait: float = Field(
+        0.8,
+        ge=0,
+        allow_inf_nan=False,
+        description="Seconds to wait for one more page once most have been read. "
+        "It is three times as long while only a few have.",
+    )
+    model_path: Path = Field(
+        Path("~/.cache/sluice/rerank"),
+        description="The folder that `sluice download-model` writes and `rerank` reads.",
+    )
+    rerank_passages: int = Field(
+        40, ge=2, le=500, description="How many of the best passages the rerank model reads."
+    )
+    rerank_threads: int = Field(
+        1, ge=1, le=64, description="The threads that the rerank model runs on."
+    )

@@ -1,0 +1,199 @@
+"""Fill a token budget with the best windows, and write them out with their sources."""
+
+import heapq
+import math
+from collections import deque
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from service.context.fence import GAP, Frame
+from service.context.material import Material
+from service.context.ranking import Ranking
+from service.context.repeats import Repeats
+from service.context.windows import Kind
+from service.models.fetch import Passage
+from service.text.tokens import count_tokens
+
+# In units of score: what a source's first window pays for its header, and what a source's next
+# window would pay if that source already held the whole budget.
+OPENING = 0.5
+CROWDING = 1.0
+_SMALLEST = 8  # tokens: with fewer left, the budget is full
+_MAX_MISFITS = 40
+_GAP_TOKENS = 2
+
+
+@dataclass(frozen=True, slots=True)
+class Packed:
+    text: str = ""
+    tokens: int = 0
+    cited: list[tuple[Material, list[Passage]]] = field(default_factory=list)
+    starved: bool = False  # there were passages, and not one fitted
+
+
+def pack(
+    ranking: Ranking,
+    question: str,
+    budget: int,
+    frame: Frame,
+    *,
+    first_number: int = 1,
+    strict: bool = False,
+) -> Packed:
+    """`strict` leaves out what is far from any term of the question, even with room to spare."""
+    packer = _Packer(ranking, question, budget, frame)
+    candidates = _candidates(ranking, strict)[: 400 + budget // 4]
+    packer.fill(candidates)
+    # Tokens merge where texts meet, so only the count of the whole is exact.
+    while packer.picks:
+        packed = packer.write(first_number)
+        if packed.tokens <= budget:
+            return packed
+        packer.give_back(packed.tokens - budget)
+    return Packed(starved=bool(candidates))
+
+
+def _candidates(ranking: Ranking, strict: bool) -> list[int]:
+    """The windows worth packing, best first. Where nothing matches, openings are the best guess."""
+    pool = ranking.pool
+    whole = np.array([material.whole for material in pool.materials], bool)[pool.source]
+    wanted = ranking.close if strict else ranking.on_topic
+    if not (wanted | whole).any():
+        wanted = ~wanted
+    order = np.argsort(-ranking.scores, kind="stable")
+    eligible = whole | (wanted & (pool.kind != Kind.LABEL))
+    return list(order[eligible[order]].tolist())
+
+
+class _Packer:
+    def __init__(self, ranking: Ranking, question: str, budget: int, frame: Frame) -> None:
+        self.pool = ranking.pool
+        self.scores: list[float] = ranking.scores.tolist()
+        self.source: list[int] = self.pool.source.tolist()
+        self.frame = frame
+        self.budget = budget
+        self.left = budget - count_tokens(frame.opening + frame.closing)
+        self.repeats = Repeats(question)
+        self.picks: list[tuple[list[int], int]] = []  # windows taken together, and their cost
+        self.taken: set[int] = set()
+        self.spent: dict[int, int] = {}  # by source
+
+    def fill(self, candidates: list[int]) -> None:
+        queues: dict[int, deque[int]] = {}
+        for window in candidates:
+            queues.setdefault(self.source[window], deque()).append(window)
+        heads = [(-self._worth(queue[0]), source) for source, queue in queues.items()]
+        heapq.heapify(heads)
+        misfits = 0
+        while heads and self.left >= _SMALLEST and misfits < _MAX_MISFITS + len(queues):
+            _, source = heapq.heappop(heads)
+            queue = queues[source]
+            misfits += not self._offer(queue.popleft())
+            if queue:
+                heapq.heappush(heads, (-self._worth(queue[0]), source))
+
+    def _worth(self, window: int) -> float:
+        source = self.source[window]
+        if self.pool.materials[source].whole:
+            return self.scores[window]
+        if source not in self.spent:
+            return self.scores[window] - OPENING
+        return self.scores[window] - CROWDING * self.spent[source] / self.budget
+
+    def _offer(self, window: int) -> bool:
+        """Takes the window, with what introduces it, unless it is a repeat. False if too big."""
+        if window in self.taken:
+            return True
+        source, text = self.source[window], self.pool.texts[window]
+        material = self.pool.materials[source]
+        header = "" if source in self.spent else self.frame.header(len(self.spent), material)
+        group = self._with_parents(window, material)
+        cost = self._cost(group, header)
+        if cost > self.left and self.pool.kind[window] != Kind.ROW:
+            group = [window]  # a heading is worth less than the passage; a table's header is not
+            cost = self._cost(group, header)
+        if cost > self.left:
+            return False
+        if material.whole or self._continues(window) or self.repeats.is_new(text):
+            self.repeats.add(text)
+            self.picks.append((group, cost))
+            self.taken.update(group)
+            self.spent[source] = self.spent.get(source, 0) + cost
+            self.left -= cost
+        return True
+
+    def _continues(self, window: int) -> bool:
+        """Rows and lines of code resemble their neighbours without repeating them."""
+        return self.pool.kind[window] != Kind.PROSE and self.source[window] in self.spent
+
+    def _with_parents(self, window: int, material: Material) -> list[int]:
+        group = [window]
+        while (parent := int(self.pool.parent[group[0]])) >= 0 and parent not in self.taken:
+            said = self.frame.opening and self.pool.texts[parent].lstrip("# ") in material.title
+            if said or len(group) > 3:
+                break
+            group.insert(0, parent)
+        return group
+
+    def _cost(self, group: list[int], header: str) -> int:
+        text = "\n".join(self.pool.texts[w].join(self.pool.windows[w].fence) for w in group)
+        apart = not header and self.taken.isdisjoint((group[0] - 1, group[-1] + 1))
+        return count_tokens(header + text) + _GAP_TOKENS * (apart + len(group) - 1)
+
+    def give_back(self, tokens: int) -> None:
+        while self.picks and tokens > 0:
+            group, cost = self.picks.pop()
+            self.taken.difference_update(group)
+            tokens -= max(1, cost)
+
+    def write(self, first_number: int) -> Packed:
+        by_source: dict[int, list[int]] = {self.source[group[0]]: [] for group, _ in self.picks}
+        for window in sorted(self.taken):
+            by_source[self.source[window]].append(window)
+        materials = self.pool.materials
+        # Sources stand best first, except those wanted for their dates, which keep their order.
+        order = sorted(by_source, key=lambda s: s if materials[s].whole else len(materials))
+        blocks, cited = [], []
+        best = max(self.scores[window] for window in self.taken)
+        for number, source in enumerate(order, first_number):
+            material = materials[source]
+            runs = self._runs(by_source[source], material.text)
+            passages = [self._passage(run, material, best) for run in runs]
+            body = self.frame.body(self._join(runs, passages))
+            blocks.append(self.frame.header(number, material) + body)
+            cited.append((material, passages))
+        text = self.frame.opening + "\n\n".join(blocks) + self.frame.closing
+        return Packed(text, count_tokens(text), cited)
+
+    def _runs(self, windows: list[int], text: str) -> list[list[int]]:
+        """Windows with only white space between them are one passage."""
+        spans = self.pool.windows
+        runs: list[list[int]] = []
+        for window in windows:
+            follows = runs and runs[-1][-1] == window - 1
+            gap = text[spans[window - 1].end : spans[window].start] if follows else "…"
+            if len(gap) < 20 and not gap.strip():
+                runs[-1].append(window)
+            else:
+                runs.append([window])
+        return runs
+
+    def _passage(self, run: list[int], material: Material, best: float) -> Passage:
+        start, end = self.pool.windows[run[0]].start, self.pool.windows[run[-1]].end
+        placed = material.kind != "snippet"
+        return Passage(
+            text=material.text[start:end],
+            start=start if placed else None,
+            end=end if placed else None,
+            score=round(math.exp((max(self.scores[window] for window in run) - best) / 4), 3),
+        )
+
+    def _join(self, runs: list[list[int]], passages: list[Passage]) -> str:
+        """An ellipsis marks what is left out, except between the rows of one table."""
+        pool, parts = self.pool, []
+        for run, passage in zip(runs, passages, strict=True):
+            if parts:
+                parts.append("\n" if pool.kind[run[0]] == Kind.ROW else GAP)
+            parts += [pool.windows[run[0]].fence[0], passage.text, pool.windows[run[-1]].fence[1]]
+        return "".join(parts)
