@@ -8,9 +8,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import cache
 
 from service.context import intent_words as words
+from service.context.phrases import has, phrase, plain
 from service.context.prices import asks_price
 from service.text.periods import find_period
 
@@ -18,15 +18,19 @@ _MAX_CHARS = 1000
 _MAX_TERMS = 16
 # The share of a query's terms that one document must hold to be taken for its answer.
 _COVERAGE = 0.75
+_NEARBY = 800
+_TITLE = 200
 
 _MARKER = re.compile(r"(?<![\w@./+-])@web(?![\w@/-]|\.\w)[,:]?", re.IGNORECASE)
-_WORD = re.compile(r"\w+(?:'\w+)*")
 _YEAR = re.compile(r"\b(?:1[0-9]|20)[0-9]{2}\b")
 _ARITHMETIC = re.compile(
-    r"(?:what(?:'s| is) |calculate |berapa |hitung )?[\d(][\d\s().,]*[-+*/x×÷^][-+*/x×÷^\d\s().,=?]+"
+    r"(?:what(?:'s| is) |calculate |berapa |hitung )?"
+    r"[\d(][\d\s().,]*(?:[+*x×÷^]| [-/] )[-+*/x×÷^\d\s().,=?]+"
 )
+# "My Pixel 6" and "my iPhone" are products, which the web knows better than any notes.
+_BRANDED = re.compile(r"\b[Mm]y (?:\w+ )?(?:[A-Z]?[a-z]+[A-Z]\w+|[A-Z][a-z]+ [0-9]{1,2}\b)")
 _ENDING = re.compile(r"(?<=\w{3})(?:'s|ing|ed|es|s|e|nya|kan)$")
-_PREFIX = re.compile(r"^(?:meng|mem|men|me|ber)(?=\w{4})")
+_PREFIX = re.compile(r"^(?:meng|mem(?=[bp])|men(?=[cdj])|me|ber)(?=\w{4})")
 _STOP = frozenset(words.STOP.split())
 
 
@@ -46,15 +50,16 @@ def split_marker(query: str) -> tuple[str, bool]:
 
 def decide(query: str, documents: Sequence[str]) -> Intent:
     """Whether to search for `query`, given the title and text of each of the caller's documents."""
-    text = _plain(query)
+    query = query[:_MAX_CHARS]
+    text = plain(query)
     if _is_small_talk(text):
         return Intent(False, "The message is small talk.")
-    if _is_personal(text):
+    if _needs_no_sources(query, text):
+        return Intent(False, "The request needs no sources.")
+    if _is_personal(query, text):
         return Intent(False, "The question is about the user's own notes or life.")
     if is_current(query):
         return Intent(True, "The question is about current events.")
-    if _has(words.CREATIVE, text) or _ARITHMETIC.fullmatch(query[:100].strip().lower()):
-        return Intent(False, "The request needs no sources.")
     if asks_price(query):
         return Intent(True, "The question asks for a price.")
     if _is_covered(text, documents):
@@ -66,61 +71,68 @@ def decide(query: str, documents: Sequence[str]) -> Intent:
 
 def is_current(query: str) -> bool:
     """Whether `query` is about current events, so that newer sources are better ones."""
-    text = _plain(query)
+    query = query[:_MAX_CHARS]
+    text = plain(query)
     now = datetime.now(UTC)
     if years := [int(year) for year in _YEAR.findall(text)]:
         if max(years) >= now.year - 1 and max(years) <= now.year + 2:
             return True
-        if not _has(words.RECENT, text):
+        if not has(words.RECENT, text):
             return False
-    if _has(words.NEWS, text) or _has(words.RECENT, text):
+    if has(words.NEWS, text) or has(words.RECENT, text):
         return True
     period = find_period(query, now)
     return period is not None and (now - period.end).days < 31
 
 
-def _plain(query: str) -> str:
-    return " ".join(_WORD.findall(query[:_MAX_CHARS].lower().replace("’", "'")))
-
-
-@cache
-def _compiled(pattern: str) -> re.Pattern[str]:
-    return re.compile(rf"(?<![\w'])(?:{pattern})(?![\w'])")
-
-
-def _has(pattern: str, text: str) -> bool:
-    return _compiled(pattern).search(text) is not None
-
-
 def _is_small_talk(text: str) -> bool:
-    rest, count = _compiled(words.PLEASANTRIES).subn("", text)
+    rest, count = phrase(words.PLEASANTRIES).subn("", text)
     if not _STOP.issuperset(rest.split()):
         return False
     # Stop words alone may be a name: "The Who", "It".
-    return count > 0 or not text or _has("you|kamu|anda|up|got it|no|ya|lagi", text)
+    return count > 0 or not text or has(words.CHATTER, text)
 
 
-def _is_personal(text: str) -> bool:
-    text = _compiled(words.PREAMBLE).sub("", text)
-    if _has(words.ADVICE, text):
+def _needs_no_sources(query: str, text: str) -> bool:
+    return bool(
+        phrase(words.FOLLOW_UP).fullmatch(text)
+        or _ARITHMETIC.fullmatch(query.strip().lower())
+        or (has(words.CREATIVE, text) and not is_current(query))
+    )
+
+
+def _is_personal(query: str, text: str) -> bool:
+    """Weigh the signs from the strongest to the weakest."""
+    text = plain(phrase(words.IMPERSONAL).sub("", text))
+    if has(words.LOOK_IT_UP, text) and not has("did i|i saved|i bookmarked", text):
+        return False
+    recall, advice = phrase(words.RECALL).search(text), phrase(words.ADVICE).search(text)
+    if advice:
         # "How do I export my notes" is for the web; "what did I write on how to prune" is not.
-        advice, own = (
-            _compiled(words.ADVICE).search(text),
-            _compiled(words.OWN_RECORDS).search(text),
-        )
-        return bool(advice and own and own.start() < advice.start() and " did " in f" {text}")
-    if _has(words.OWN_RECORDS, text):
+        return recall is not None and recall.start() < advice.start()
+    if recall or has(words.OWN_RECORDS, text):
         return True
-    return _has(words.OWN_LIFE, text) and not _has(words.NEWS, text)
+    return has(words.OWN_LIFE, text) and not has(words.NEWS, text) and not _BRANDED.search(query)
 
 
 def _is_covered(text: str, documents: Sequence[str]) -> bool:
     subject = [word for word in text.split() if word not in _STOP][:_MAX_TERMS]
-    terms = {_PREFIX.sub("", _ENDING.sub("", word)) for word in subject}
-    if not terms:
+    stems = {_PREFIX.sub("", _ENDING.sub("", word)) for word in subject}
+    return bool(stems) and any(_covers(document.lower(), stems) for document in documents)
+
+
+def _covers(document: str, stems: set[str]) -> bool:
+    """Whether the words stand near each other: a long text has nearly any words somewhere."""
+    needed = _COVERAGE * len(stems)
+    present = [re.escape(stem) for stem in stems if stem in document]
+    if len(present) < needed:
         return False
-    for document in documents:
-        lowered = document.lower()
-        if sum(term in lowered for term in terms) >= _COVERAGE * len(terms):
-            return True
-    return False
+    # The stem comes before the test for a word's start, so that the search can skip to it.
+    patterns = [re.compile(rf"{stem}(?<![a-z]{stem})(?![a-z]{{6}})") for stem in present]
+    title = document[:_TITLE].partition("\n")[0]
+    missing = [pattern for pattern in patterns if not pattern.search(title)]
+    needed -= len(patterns) - len(missing)
+    return any(
+        sum(bool(pattern.search(document, start, start + _NEARBY)) for pattern in missing) >= needed
+        for start in range(0, len(document), _NEARBY // 2)
+    )

@@ -23,7 +23,10 @@ el la los las de del que qué en y es un una der die das und ist wie ein eine le
 
 # A message is small talk when it is made of these and of STOP alone.
 PLEASANTRIES = (
-    r"hi+|hello+|hey+a?|hiya|howdy|yo|sup|greetings|welcome|bye(?: bye)?|goodbye|cya|take care"
+    r"(?:thanks|thank you)(?: so much| a lot)? for (?:the|your|that) \w+|long time no see|for now"
+    r"|(?:halo |hai )?(?:apa|gimana) kabar(?:mu|nya| kamu| anda)?(?: hari ini)?|infonya|anyone"
+    r"|claude|chatgpt|gpt|assistant|bot|man|dude|everyone|i love (?:it|this|that)"
+    r"|hi+|hello+|hey+a?|hiya|howdy|yo|sup|greetings|welcome|bye(?: bye)?|goodbye|cya|take care"
     r"|(?:good )?(?:morning|afternoon|evening)|good ?(?:night|day|luck|job|one|point|idea|work)"
     r"|thanks?|thx|ty|cheers|appreciated?|a (?:lot|bunch|million)|sorry|apologies|my bad|oops"
     r"|ok(?:ay)?|k|alright|right|sure|yes|yeah|yep|yup|nope|nah|maybe|fine|well|oh|ah|um+|hm+|wow"
@@ -33,7 +36,7 @@ PLEASANTRIES = (
     r"|wrong|correct|try|continue|carry on|keep going|go ahead|stop|wait|hold on|done|test(?:ing)?"
     r"|(?:see|talk to|catch) (?:you|ya)(?: later| soon| tomorrow)?|(?:to )?meet you|really|bit"
     r"|have an? \w+ (?:day|night|weekend|evening|one)|happy (?:new year|birthday|holidays|\w+day)"
-    r"|merry christmas|congrat\w+|love you|miss you|you're (?:the best|\w+)|friend|buddy|mate"
+    r"|merry christmas|congrat\w+|love you|miss you|you're (?:the |an? |so )?\w+|friend|buddy|mate"
     r"|how(?:'s| is| was| are| have)(?: you| it| things| life| your \w+)"
     r"(?: been| doing| going| feeling)?(?: today| tonight| lately)?|what's new|whats up"
     r"|your (?:name|favou?rite \w+)|who (?:made|built|created) you|yourself"
@@ -41,9 +44,9 @@ PLEASANTRIES = (
     r"|(?:i'm|im|i am|i feel|i had an?)(?: feeling| so| very| really| a bit| a little| kind of)* "
     r"(?:bored|tired|sad|happy|lonely|stressed|exhausted|sleepy|hungry|back|excited|down|great"
     r"|good|fine|(?:long|rough|bad|great|good) day)(?: today| tonight| now)?"
-    r"|halo+|hai+|hei|selamat \w+|pagi|siang|sore|malam|(?:apa|gimana) kabar(?:mu|nya)?(?: hari ini)?"
+    r"|halo+|hai+|hei|selamat \w+|pagi|siang|sore|malam"
     r"|terima ?kasih|makasih|trims|banyak|sama sama|maaf|permisi|oke|sip|siap|baik(?:lah)?|iya"
-    r"|mantap|keren|bagus|lucu|betul|benar|paham|mengerti|lanjut(?:kan)?|sampai (?:jumpa|nanti|besok)"
+    r"|mantap|keren|bagus|lucu|betul|benar|paham|mengerti|lanjut(?:kan)?|sampai (?:jumpa|besok)"
     r"|dadah|ass?alamu'? ?alaikum|bantu(?:an(?:nya)?)?|kak|bro|min|namamu|nama kamu|lagi ngapain"
     r"|(?:capek|bosan|bosen|sedih|senang|ngantuk|lapar|gabut)(?: banget| sekali)?(?: hari ini)?"
     r"|hola|buen[oa]s \w+|(?:muchas )?gracias|adi[oó]s|c[oó]mo est[aá]s|qu[eé] tal"
@@ -51,6 +54,9 @@ PLEASANTRIES = (
     r"|bonjour|bonsoir|salut|merci(?: beaucoup)?|au revoir|(?:comment )?ça va|ciao|grazie|olá"
     r"|obrigad[oa]|привет|спасибо|مرحبا|شكرا|こんにちは|おはよう\w*|ありがとう\w*|你好|谢谢|안녕하세요|감사합니다"
 )
+
+# Stop words that are small talk even alone.
+CHATTER = "you|kamu|anda|up|got it|no|ya|lagi"
 
 # Work that a model does by itself.
 CREATIVE = (
@@ -60,89 +66,137 @@ CREATIVE = (
     r"(?:puisi|pantun|lelucon|dongeng|cerpen)"
 )
 
+# Work on the conversation itself.
+FOLLOW_UP = (
+    r"(?:(?:can|could) you |please )*(?:(?:repeat|explain|rephrase|shorten|simplify|translate"
+    r"|summari[sz]e|rewrite|say) (?:that|this|it|everything)(?: again| in(?:to)? \w+| for me)?"
+    r"|make (?:it|that) (?:more |less )?\w+|what time is it|what do you (?:think|mean)"
+    r"|ulangi|jelaskan lagi|maksudnya(?: apa)?)(?: please)?"
+)
+
+# A plain request for outside sources, whatever else the query mentions.
+LOOK_IT_UP = (
+    r"(?:search|check|browse|on|from) the (?:web|internet)|(?:search|look \w+ up|find \w+) online"
+    r"|google it|is (?:it|that) true|fact check|(?:any|the|their|today's|latest|recent) news"
+    r"|(?:latest|recent|current|new) (?:research|studies|developments|headlines)"
+    r"|(?:di|dari) (?:internet|google)|berita (?:terbaru|terkini|hari ini)|benarkah"
+)
+
 _RECORDS = (
-    r"notes?|notebook|journal|diary|to ?dos?|to ?do list|tasks?|lists?|calendar|schedule|agenda"
+    r"notes?|notebook|journal|diary|to ?dos?|tasks?|lists?|calendar|schedule|agenda|opinion"
     r"|documents?|docs?|files?|drafts?|e ?mails?|inbox|messages?|memos?|bookmarks?|reminders?"
     r"|meetings?|appointments?|conversations?|chats?|discussions?|entry|entries|transcripts?"
     r"|minutes|plans?|goals?|projects?|deadlines?|priorities|ideas?|essay|report|presentation"
-    r"|stand ?up|sync|retro|call|1 (?:on )?1|one on one|summary|highlights|recordings?"
+    r"|stand ?up|sync|retro|call|1 (?:on )?1|one on one|summary|highlights|recordings?|thoughts"
 )
 _SAID = (
-    r"say|said|tell|told|write|wrote|written|mention(?:ed)?|discuss(?:ed|ing)?|talk(?:ed|ing)?"
-    r"|decided?|agreed?|noted?|saved?|jot(?:ted)?|record(?:ed)?|bookmark(?:ed)?|upload(?:ed)?"
-    r"|ask(?:ed)?|promised?|shared?|sent|send|attached|pasted|logged|planned|recommend(?:ed)?"
+    r"said|told|wrote|written|mentioned|discussed|discussing|talked|talking|decided|agreed|noted"
+    r"|saved|jotted|recorded|bookmarked|uploaded|asked|promised|shared|sent|attached|pasted"
+    r"|logged|planned"
+)
+_SAY = (
+    r"say|tell|write|mention|discuss|talk|decide|agree|note|save|jot|record|bookmark|upload|ask"
+    r"|promise|share|send|log|plan|choose|pick|drop|cover|recommend|suggest"
 )
 _CATATAN = (
     r"catatan|jurnal|diari|buku harian|jadwal|agenda|tugas|daftar|dokumen|berkas|file|draf|email"
     r"|pesan|rapat|meeting|obrolan|percakapan|diskusi|rencana|target|proyek|notulen|ide|janji"
 )
 _AKU = r"saya|aku|gue|gua|gw|kita|kami"
+_PUNYAKU = (
+    rf"(?:{_CATATAN}|nama|nomor|alamat|istri|suami|anak|ibu|ayah|adik|kakak|pacar|teman|bos|rumah"
+    r"|kantor|gaji|uang|tabungan|pengeluaran|kerjaan|pekerjaan|tiket|kunci|password|tahun|tim)ku"
+)
+_GATHERING = r"stand ?up|meeting|sync|retro|call|offsite|1 (?:on )?1|one on one"
 
-# The user's records or shared past, named outright. These outweigh any sign of news.
+# What was said, written or decided. These outweigh every sign but an earlier ADVICE.
+RECALL = (
+    rf"(?:did|have|had) (?:\w+ and )?(?:i|we)(?: and \w+)? (?:ever |just |last |already )?"
+    rf"(?:{_SAY}|{_SAID})|did you (?:just )?(?:{_SAY})(?! (?:no|yes)\b)"
+    rf"|(?<=. )(?:i|we|i've|we've)(?: have| had| were| ever| just| last| already)* (?:{_SAID})"
+    r"|you (?:just )?(?:said|told|mentioned|suggested|recommended|wrote|gave)"
+    r"|(?:do you|you) (?:remember|recall)(?! who won\b)|(?:know|remember) about me"
+    r"|(?:did|has) (?:[\w']+ ){1,3}(?:tell|told|send|sent|give|gave|owe|ask|email|text|promise) me"
+    r"|(?:in|from|to|through|per|search|check|summari[sz]e|were|are) (?:all )?(?:my|our) "
+    r"(?:\w+ )?(?:notes|journal|diary)|how do i (?:usually|normally)"
+    r"|should i (?:work on|prioriti[sz]e|focus on)"
+    rf"|(?:{_AKU}) (?:(?!mau|ingin|harus|bisa)\w+ )?(?:(?:mem)?bahas|(?:mem)?bicarakan"
+    r"|(?:ng)?omong(?:in)?|(?:ng)?obrol(?:in)?|diskusi(?:kan)?|putuskan|sepakati|catat|tulis|simpan"
+    r"|bilang|cerita(?:kan)?|pilih)|ku(?:tulis|catat|simpan)|masih (?:ingat|inget)"
+    r"|(?:kamu|kau) (?:ingat|inget|bilang)|hablamos|haben wir (?:\w+ ){0,3}besprochen"
+)
+
+# The user's records, named outright. These outweigh a sign of news.
 OWN_RECORDS = (
     rf"(?:my|our) (?:[\w']+ ){{0,2}}(?:{_RECORDS})"
-    rf"|(?:i|we|i've|we've)(?: have| had| were| was| ever| just| last| already)* (?:{_SAID})"
-    r"(?<!i say)(?<!i tell)(?<!i write)(?<!i ask)(?<!i save)(?<!i send)(?<!i share)(?<!i talk)"
-    rf"|(?:did|have|had) (?:i|we) (?:\w+ )?(?:{_SAID})|did you (?:just )?(?:{_SAID}|suggest)"
-    r"|you (?:just )?(?:said|told|mentioned|suggested|recommended|wrote|gave)"
-    r"|(?:do you|you) (?:remember|recall)|(?:know|remember) about me"
-    r"|(?:did|has) (?:[\w']+ ){1,3}(?:tell|told|send|sent|give|gave|owe|ask|email|text|promise) me"
     r"|(?:this|these|that|attached|uploaded|above|following) (?:documents?|docs?|files?|pdfs?"
     r"|notes?|text|transcript|paragraph|spreadsheet|attachment|e ?mail)|the (?:above|attachment)"
-    r"|(?:in|from|to|through|summari[sz]e|search|check) the (?:\w+ )?(?:notes|documents?|docs"
-    r"|transcript)(?! (?:of|for|app))|action items|(?:shopping|grocery|to ?do|packing) list"
-    rf"|(?:{_CATATAN})(?:ku|(?: \w+){{0,2}} (?:{_AKU}))|(?:dokumen|file|berkas|teks|catatan) "
-    r"(?:ini|itu|tersebut|di atas|terlampir)|(?:di|dari|menurut) (?:catatan|notulen)"
-    rf"|(?:{_AKU}) (?:\w+ )?(?:(?:mem)?bahas|(?:mem)?bicarakan|(?:ng)?omong(?:in)?|ngobrol(?:in)?"
-    r"|(?:ng)?obrolin|diskusi(?:kan)?|putuskan|sepakati|catat|tulis|simpan|bilang|cerita(?:kan)?)"
-    r"|ku(?:tulis|catat|simpan)|(?:kamu|kau) (?:masih )?(?:ingat|inget|bilang)|masih ingat"
-    r"|mis (?:notas|apuntes|tareas)|hablamos|meinen? (?:notizen|termine|aufgaben)"
-    r"|haben wir (?:\w+ ){0,3}besprochen|mes (?:notes|tâches)|minhas notas|мои\w* замет\w+"
-    r"|\w*(?:我的笔记|私のメモ)\w*"
+    r"|(?:in|from|to|through|summari[sz]e|search|check) the (?:\w+ )?(?:notes|documents"
+    r"|transcript)(?! (?:of|for|app))|action items|the (?:shopping |grocery |to ?do "
+    r"|packing )?list$"
+    r"|^(?:meeting )?notes (?:from|on|about)|(?:[a-z]+day's|week's|meeting) notes(?! (?:app"
+    r"|template)\b)"
+    r"|^(?:please )?(?:remember|note) that|(?:i|we) have tickets"
+    rf"|(?:{_CATATAN})(?:ku|(?: (?!untuk|buat|kalau)\w+){{0,2}} (?:{_AKU}))"
+    r"|(?:dokumen|file|berkas|teks) (?:ini|itu|tersebut|di atas|terlampir)"
+    r"|(?:^|di |dari |menurut |isi )(?:catatan|notulen)(?! (?:sipil|kaki|sejarah)\b)"
+    r"|mis (?:notas|apuntes|tareas)|meinen? (?:notizen|termine|aufgaben)|mes (?:notes|tâches)"
+    r"|minhas notas|мои\w* замет\w+|\w*(?:我的笔记|私のメモ)\w*"
 )
 
 # Asking how to do something, or what is wrong: "my" then names a thing like everyone else's.
 ADVICE = (
-    r"how (?:do|can|could|should|would) (?:i|we|you)(?! (?:say|feel) about)|how to|best way"
-    r"|should (?:i|we)|can i(?! see)|what can i|what do i (?:need(?! to (?:do|follow|finish|buy))|do)"
-    r"|do i need (?:an?|to have)|why (?:is|does|do|are|won't|can't|isn't|doesn't) (?:my|our|i)"
-    r"|won't|not working|doesn't work|isn't working|keeps \w+ing|stopped \w+ing|fix|error|broken"
-    r"|is it (?:safe|normal|legal|ok|okay)|my rights|tips|near me|affects?|affected|worth"
-    r"|(?:best|good|recommend\w*) (?:\w+ ){1,3}for (?:my|our)|compatible|eligible"
-    r"|our (?:sun|moon|planet|galaxy|solar system|universe|bod(?:y|ies)|brains?|ancestors)"
-    r"|(?:bagaimana |gimana )?cara(?:nya)?|kenapa|mengapa|(?:tidak|gak|nggak|ga) (?:mau|bisa)"
-    r"|rusak|sebaiknya|bolehkah|rekomendasi|laku|terdekat"
+    r"how (?:do|can|could|should|would) (?:i|we|you)(?! (?:feel|prioriti[sz]e|usually|normally)\b)"
+    r"|how to|best way|should (?:i|we)(?! (?:work on|prioriti[sz]e|focus on)\b)|can i(?! (?:see"
+    r"|have)\b)"
+    r"|do i need (?:an?|for|to have)|what do i do|why (?:is|does|do|are|can't|isn't|doesn't)"
+    r"|won't|not working|(?:doesn't|isn't) work\w*|(?:keeps|stopped) \w+ing|is it (?:safe|normal"
+    r"|legal|ok|okay|bad)|my rights|near me|affects?|affected|worth|compatible|eligible|mean$"
+    r"|(?:bagaimana |gimana )?cara(?:nya)?|(?:tidak|gak|nggak|ga) (?:mau|bisa)|rusak|sebaiknya"
+    rf"|(?:kenapa|mengapa)(?! (?:{_AKU}))|harus (?:{_AKU}) lakukan|bolehkah|rekomendasi|laku"
+    r"|terdekat"
 )
 
-# Questions that only the user's own life can answer.
+# Questions that only the user's own life can answer, unless they are about news.
 OWN_LIFE = (
-    r"(?:did|have|had|was|were) (?:i|we)(?! (?:miss|learn from|evolve|land|discover|as))"
-    r"|(?:what|when|where|who|which|how)(?:'s|s| [\w']+){0,4}? (?:my|our)"
-    r"|(?:is|are|was|were|did|has|have|does) (?:my|our)"
-    r"|(?:do|will) (?:i|we) (?:still )?(?:have(?! to)|owe|own|live|like|usually)"
+    r"(?:did|have|had|was|were) (?:i|we)|(?:do|will) (?:i|we) (?:still )?(?:have(?! to\b)|owe|own)"
+    r"|(?:what|when|where|who|which|how)(?:'s|s| [\w']+){0,4}? (?:my|our|do i|am i|are we|will i)"
+    r"|(?:is|are|was|were|did|has|have|does) (?:my|our)|^(?:my|our) \w+(?: \w+)?$"
     r"|am i (?:free|busy|meeting|seeing|booked|supposed|working|on track|doing|going)"
-    r"|(?:are|when are|where are) we (?:meeting|going|staying|leaving|flying|having|on)"
-    r"|(?:show|list|find|summari[sz]e|recap|review|check|read|open|pull up|rewrite|edit|proofread)"
-    r"(?: [\w']+){0,3} (?:my|our)|remind me (?:to|about|of)|about myself|who am i"
+    r"|are we (?:still )?(?:meeting|staying|leaving|flying|on for)|who am i|about myself"
+    r"|(?:show|list|find|summari[sz]e|recap|review|check|read|open|pull up|rewrite|edit|proofread"
+    r"|tell me about)(?: [\w']+){0,3} (?:my|our)|remind me (?:to|about|of)"
     r"|(?:the|that) (?:\w+ ){1,2}(?:i|we) (?:\w+ed|met|read|saw|bought|made|went|had|took|got)"
-    r"|i (?:need|have|meant|was supposed) to (?:do|follow up|finish|call|buy|prepare)"
-    r"|(?:mom|mum|dad|mother|father|wife|husband|grandma|grandpa|boss)'s"
-    r"|(?:tasks?|assignments?|homework) (?:\w+ ){0,2}(?:due|overdue|left|pending)"
-    r"|(?:the|last|yesterday's|today's|morning's|week's|\w+day's|team) "
-    r"(?:stand ?up|meeting|sync|retro|call)(?! of)"
-    rf"|(?:apa|kapan|siapa|berapa|mana|dimana|apakah|sudahkah|kemarin|tadi)(?: \w+){{0,4}} (?:{_AKU})"
+    r"|i (?:need|have|meant|was supposed) to (?:do|follow up|finish|call|prepare)"
+    r"|(?<!'s )(?:mom|mum|dad|wife|husband|grandma|grandpa|boss)'s"
+    r"|(?:what's|is|are|anything) (?:due|overdue)(?! (?:to|diligence|process)\b)|what's on for"
+    r"|what (?:was|got) (?:discussed|decided|agreed)(?! (?:at|in|by)\b)|the team (?:decide|agree"
+    r"|say)"
+    rf"|(?:the|last|next|[a-z]+day's|tomorrow's|morning's|week's|team) (?:{_GATHERING})"
+    r"(?! (?:of|between)\b)"
+    rf"|(?:apa|kapan|siapa|berapa|mana|dimana|apakah|sudahkah|kemarin"
+    rf"|tadi)(?: \w+){{0,4}} (?:{_AKU})"
     rf"|(?:{_AKU}) (?:\w+ ){{0,3}}(?:kemarin|tadi|pernah|ngapain|(?:minggu|bulan) lalu)"
-    rf"|\w+ (?:{_AKU})(?: \w+){{0,3}} (?:apa|kapan|siapa|berapa|mana|dimana)"
-    r"|\w{3,}(?<!berla)(?<!pela)(?<!perila)(?<!menga)(?<!malu)(?<!sudo)(?<!hai)(?<!ota)(?<!bang)ku"
-    r"|ingatkan|ingetin|(?:hasil|isi|keputusan) (?:rapat|meeting)(?: kemarin| tadi|$)"
+    rf"|(?:{_AKU})(?: \w+){{0,3}} (?:apa|kapan|siapa|berapa|mana|dimana)|^\w+ (?:\w+ )?(?:{_AKU})$"
+    rf"|{_PUNYAKU}|ingatkan|ingetin|yang dibahas(?! (?:di|dalam)\b)"
+    r"|(?:hasil|isi|keputusan|ringkasan) (?:rapat|meeting)(?: kemarin| tadi|$)"
 )
 
-# Openings that address the assistant and say nothing about whose question it is.
-PREAMBLE = (
-    rf"(?:{_AKU}) (?:mau|ingin|pengen|pingin|perlu) (?:tahu|tau|tanya|cari|belajar|beli)"
-    rf"|(?:carikan|cariin|kasih tahu|kasih tau|beri tahu|beritahu|bantu) (?:{_AKU})"
-    r"|(?:can|could|may) i ask|(?:can|could|would) you tell me|(?:i|we) (?:want|would like) to know"
-    r"|i was wondering|i wonder(?:ed)?|(?:have|did) you (?:hear|heard|see|seen)"
+# An "I", "my" or "we" that does not make the question a personal one. It is taken out first.
+IMPERSONAL = (
+    r"(?:can|could|may) i ask|(?:i|we) (?:want|would like) to know|i was wondering|i wonder(?:ed)?"
+    r"|(?:did|have) i miss(?:ed)?|(?:i|we) (?:was|were) told|(?:do|did) we know|do we stand"
+    r"|(?:did|have|will|do) we (?:ever )?(?:win|won|lose|beat|found|evolve|land|discover(?:ed)?"
+    r"|learn from|learned about|start using|have an? new)|are we (?:in|at|going to war|alone)"
+    r"|(?:what|where|when|which \w+) do i (?:need|get|buy|find|apply|vote|put|use)(?! to\b)"
+    r"|(?<!list )(?<!goals )(?<!plans )(?<!agenda )for (?:my|our)|works? with my"
+    r"|(?:my|our) (?:local|nearest|area|city|state|country|government|economy|president|senator"
+    r"|prime minister|congress\w+|representative|mp|ip|sun|moon|planet|galaxy|solar system"
+    r"|universe|bod(?:y|ies)|brains?|ancestors)|(?:sang|sings|wrote|directed|played|stars in) my"
+    rf"|(?:{_AKU}) (?:mau|ingin|pengen|pingin|perlu|lagi) (?:tahu|tau|tanya|cari|belajar|beli)"
+    rf"|(?:carikan|cariin|kasih tahu|kasih tau|beri tahu|beritahu|bantu|kalau|jika) (?:{_AKU})"
+    rf"|(?:untuk|buat) (?:\w+ )?(?:{_AKU})|(?:{_AKU}) dengar"
+    r"|(?:presiden|negara|bangsa|pemerintah|timnas|bumi|tubuh|ekonomi) kita"
 )
 
 # Public happenings, whose answer changes from week to week.

@@ -1,10 +1,11 @@
 """Read amounts of money as people write them: "Rp1,2 juta", "$1,299.99", "1.299,99 €"."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cache
+from itertools import islice
 
 # Codes that are also words or common abbreviations (ALL, TOP, CUP, PEN) are left out.
 _CODES = """
@@ -17,7 +18,7 @@ _BEFORE_ONLY = {
     "C$": "CAD", "CA$": "CAD", "CAD$": "CAD", "CDN$": "CAD", "NZ$": "NZD", "S$": "SGD",
     "SG$": "SGD", "HK$": "HKD", "NT$": "TWD", "MX$": "MXN", "R$": "BRL", "CN¥": "CNY",
     "JP¥": "JPY", "Rp": "IDR", "Rp.": "IDR", "RP": "IDR", "rp": "IDR", "RM": "MYR", "Rs": "INR",
-    "Rs.": "INR", "Fr.": "CHF", "R": "ZAR",
+    "Rs.": "INR", "Fr.": "CHF", "R": "",
 }  # fmt: skip
 _EITHER_SIDE = {
     "$": "USD", "€": "EUR", "£": "GBP", "¥": "JPY", "￥": "JPY", "₹": "INR", "₩": "KRW",
@@ -30,7 +31,7 @@ _AFTER_ONLY = {
     "yuan": "CNY", "ringgit": "MYR", "baht": "THB", "zł": "PLN", "Kč": "CZK", "Ft": "",
     "TL": "TRY", "руб": "RUB", "đ": "VND", "円": "JPY", "元": "CNY", "원": "KRW",
 }  # fmt: skip
-_CURRENCIES = _BEFORE_ONLY | _EITHER_SIDE | _AFTER_ONLY | {"R": ""}
+_CURRENCIES = _BEFORE_ONLY | _EITHER_SIDE | _AFTER_ONLY
 
 # What a sign means on a country's own sites. A sign with no usual meaning ("") needs one of these.
 _DOLLARS = {
@@ -55,11 +56,13 @@ _SCALES = {
     "b": 9, "bn": 9, "billion": 9, "miliar": 9, "milyar": 9, "trillion": 12, "triliun": 12,
 }  # fmt: skip
 
+_MAX_AMOUNTS = 3000
+_REACH = 80  # more than the longest range
 _SPACE = "[ \u00a0\u202f\u2009]"
 _NUMBER = (
     r"(?:[0-9]{1,2}(?:,[0-9]{2}){1,3},[0-9]{3}(?:\.[0-9]{1,2})?"
     r"|[1-9][0-9]{0,2}(?:[.,'’\u00a0\u202f\u2009][0-9]{3}){1,4}(?:[.,][0-9]{1,3})?"
-    r"|[1-9][0-9]{0,2}(?: [0-9]{3}){1,3}(?:[.,][0-9]{1,2})?"
+    r"|[1-9][0-9]{0,2}(?: [0-9]{3}){1,3}(?:[.,][0-9]{1,2})?(?![A-Za-z])"
     r"|[0-9]{1,12}(?:[.,][0-9]{1,6})?)(?![0-9]|[.,][0-9])"
 )
 
@@ -73,81 +76,90 @@ class Money:
 
 
 def find_money(text: str, country: str = "") -> Iterator[Money]:
-    """Each amount that has a currency, in order. `country` ("au") settles signs such as "$"."""
+    """Each amount that has a currency, in order. `country` ("au") settles signs such as "$".
+
+    Only the first few thousand are read, which bounds the work that a page can cause.
+    """
+    hint, whole = _patterns()
     position = 0
-    while match := _pattern().search(text, position):
-        found = _read(match, country)
-        yield from found
-        position = found[0].end if found else match.end("low")
+    # The hint is quick to scan for; the whole pattern runs only around it.
+    for sign in islice(hint.finditer(text), _MAX_AMOUNTS):
+        position = max(position, sign.start() - _REACH)
+        while position < sign.end() and (
+            match := whole.search(text, position, sign.end() + _REACH)
+        ):
+            if match.start() >= sign.end():
+                break
+            found = _read(match, country)
+            yield from found
+            position = found[0].end if found else match.end("low")
 
 
 @cache
-def _pattern() -> re.Pattern[str]:
-    def any_of(signs: dict[str, str] | dict[str, int]) -> str:
+def _patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
+    def any_of(signs: Iterable[str]) -> str:
         return "|".join(map(re.escape, sorted(signs, key=len, reverse=True)))
 
     before, after = any_of(_BEFORE_ONLY | _EITHER_SIDE), any_of(_EITHER_SIDE | _AFTER_ONLY)
     # A single letter must touch its number: "$5m" is millions, "$5 m" could be metres.
-    scale = rf"(?:{_SPACE}(?![kmb]\b))?(?i:{any_of(_SCALES)})(?![A-Za-z])"
+    scale = rf"(?:{_SPACE}(?![kmbB]\b))?(?i:{any_of(_SCALES)})(?![A-Za-z])"
+    no_cents = "[.,][-–—]{1,2}(?![0-9])"
 
     def amount(name: str) -> str:
         return (
             rf"(?:(?P<{name}_before>{before}){_SPACE}?)?"
-            rf"(?P<{name}>{_NUMBER})(?:[.,][-–—]{{1,2}}(?![0-9]))?(?P<{name}_scale>{scale})?"
+            rf"(?P<{name}>{_NUMBER})(?:{no_cents})?(?P<{name}_scale>{scale})?"
             # A sign that touches the next number belongs to that one: "2 $10 cards".
             rf"(?:{_SPACE}?(?P<{name}_after>{after})(?![A-Za-z0-9]))?"
         )
 
     dash = rf"{_SPACE}?[-–—~]{_SPACE}?| (?:to|sampai|hingga|s/d|bis) "
-    return re.compile(
-        rf"(?<![A-Za-z0-9])(?<![0-9][.,]){amount('low')}(?:(?:{dash}){amount('high')})?"
-    )
+    hint = rf"(?:{before}){_SPACE}?(?=[0-9])|[0-9](?:{no_cents})?(?:{scale})?{_SPACE}?(?={after})"
+    edge = "(?:(?<![A-Za-z0-9])(?<![0-9][.,])|(?=[$€£₹]|Rp))"  # shops print "Price$999$799"
+    whole = rf"{edge}{amount('low')}(?:(?:{dash}){amount('high')})?"
+    return re.compile(hint), re.compile(whole)
 
 
 def _read(match: re.Match[str], country: str) -> list[Money]:
-    low_currency = _currency(match, "low", country)
-    if match["high"]:
-        high_currency = _currency(match, "high", country)
-        # "10-15 €" shares its sign, but in "iPhone 15 - $799" the first number is no amount.
-        shares = not match["high_before"] and " - " not in match[0] and " – " not in match[0]
-        currency = low_currency or (high_currency if shares else "")
-        if currency and high_currency in ("", currency) and (ends := _range(match, currency)):
-            return [Money(amount, currency, *match.span()) for amount in ends]
-    if not low_currency:
+    currency = _currency(match, "low", country)
+    if match["high"] and (ends := _range(match, currency, _currency(match, "high", country))):
+        return ends
+    if not currency:
         return []
-    amount = _value(match["low"], match["low_scale"], low_currency)
     end = max(match.end("low"), match.end("low_scale"))
-    # "$10 €9" is two amounts, but "$10 CAD" is one.
-    if match["low_after"] and _sign(match, "low") == match["low_after"]:
+    # "$10 CAD" is one amount, but the "€" of "$10 € 9" starts another.
+    if not match["low_before"] or _CURRENCIES.get(match["low_after"]) == currency:
         end = match.end("low_after")
     elif not match["high"] and not match["low_after"]:
         end = match.end()
-    return [Money(amount, low_currency, match.start(), end)]
+    return [Money(_value(match["low"], match["low_scale"], currency), currency, match.start(), end)]
 
 
-def _range(match: re.Match[str], currency: str) -> tuple[float, float] | None:
+def _range(match: re.Match[str], low_currency: str, high_currency: str) -> list[Money]:
+    """Both ends, if the two numbers are a range. They may share a sign and a scale."""
+    spaced = re.search(r"\s[-–—]\s", match[0]) is not None
+    # "$10-15 CAD" is Canadian throughout.
+    currency = high_currency if match["high_after"] and not match["low_after"] else low_currency
+    if not currency or (match["high_before"] and high_currency != currency):
+        return []
+    if match.string[match.end() : match.end() + 2].lstrip().startswith("%"):
+        return []
     high = _value(match["high"], match["high_scale"], currency)
     low = _value(match["low"], match["low_scale"] or match["high_scale"], currency)
-    if low > high:  # "Rp800.000-1,2 juta": the scale is not shared
+    if low > high:  # "Rp800.000-1,2 juta"
         low = _value(match["low"], match["low_scale"], currency)
-    if match.string[match.end() : match.end() + 2].lstrip().startswith("%"):
-        return None
-    signed = match["high_before"] or match["high_after"]
-    if not signed and re.search(r"\s[-–—]\s", match[0]) and high > 3 * low:
-        return None  # "$20 - 500 sheets"
-    return (low, high) if low < high else None
-
-
-def _sign(match: re.Match[str], name: str) -> str:
-    before, after = match[f"{name}_before"] or "", match[f"{name}_after"] or ""
-    names_the_sign = before in ("$", "¥", "€", "£") and after in _CODES.split()
-    return after if names_the_sign or not before else before
+    # Not "iPhone 15 - 799 €" or "$20 - 500 sheets".
+    if low >= high or (spaced and not (low_currency and high_currency) and high > 3 * low):
+        return []
+    return [Money(amount, currency, *match.span()) for amount in (low, high)]
 
 
 def _currency(match: re.Match[str], name: str, country: str) -> str:
-    sign = _sign(match, name)
-    if sign in ("PHP", "TRY", "RM", "COP") and len(match[name]) < 4 and match[name][-1] != "0":
-        return "" if sign != "RM" else "MYR"  # "PHP 8.3", "COP 29"
+    """The currency of one number, or "" if it has none."""
+    before, after = match[f"{name}_before"] or "", match[f"{name}_after"] or ""
+    sign = after if not before or (before in "$¥" and after in _CODES.split()) else before
+    if sign in ("PHP", "COP") and len(match[name]) < 4 and not match[name].endswith("0"):
+        return ""  # "PHP 8.3", "COP29"
     local = _LOCAL.get(sign.rstrip(".").replace("dollars", "dollar"), {})
     return local.get(country) or _CURRENCIES.get(sign, "")
 
@@ -155,7 +167,9 @@ def _currency(match: re.Match[str], name: str, country: str) -> str:
 def _value(number: str, scale: str | None, currency: str) -> float:
     *groups, last = re.split(r"[^0-9]", number)
     marks = re.findall(r"[^0-9]", number)
-    if not marks or marks[-1] not in ".,":
+    if scale and len(marks) == 1 and marks[0] == "," and currency == "IDR":
+        has_fraction = True  # "Rp1,250 juta"
+    elif not marks or marks[-1] not in ".,":
         has_fraction = False
     elif len(last) != 3 or groups[0] == "0" or len(groups[0]) > 3 or len(set(marks)) > 1:
         has_fraction = True

@@ -27,6 +27,8 @@ class Language:
     homonyms: str = ""  # months that are also common words
 
 
+_ALONE = r"(?! (?:of|before)\b)"  # not "the last days of Pompeii"
+
 ENGLISH = Language(
     months="january february march april may june july august september october november december",
     short_months="jan feb mar apr may jun jul aug sep|sept oct nov dec",
@@ -34,7 +36,8 @@ ENGLISH = Language(
     numbers="one|a|an two three four five six seven eight nine ten eleven twelve",
     units="hour|hours|hrs|h day|days week|weeks month|months year|years",
     phrases={
-        "date": "(?:on )?(?:<weekday>,? )?(?:the )?<day>(?:st|nd|rd|th)? (?:of )?<mon>(?:,? <year>)?"
+        "date": "(?:on )?(?:<weekday>,? )?(?:the )?<day>(?:st|nd|rd|th)? "
+        "(?:of )?<mon>(?:,? <year>)?"
         "\n(?:on )?(?:<weekday>,? )?<mon> (?:the )?<day>(?:st|nd|rd|th)?(?:,? <year>)?",
         "month_last_year": "(?:in )?<month>,? (?:of )?last year",
         "weekday_last_week": "(?:on )?<weekday>,? (?:of )?last week\nlast week,? (?:on )?<weekday>",
@@ -53,12 +56,12 @@ ENGLISH = Language(
         "this_weekend": "this weekend",
         "before_last": "the <unit> before last",
         "ago": "<n> <unit> ago",
-        "few": "(?:past|last) (?:few|couple(?: of)?|several) <unit>(?! of)"
+        "few": f"(?:past|last) (?:few|couple(?: of)?|several) <unit>{_ALONE}"
         "\n(?:few|couple(?: of)?|several) <unit> ago",
-        "past": "(?:the |this )?past (?:<n> ?)?<unit>\n(?:the )?last <n> ?<unit>(?! of| before)"
-        "\n(?:in|over|during|within|for|from) the last <unit>(?! of| before)",
+        "past": f"(?:the |this )?past (?:<n> ?)?<unit>\n(?:the )?last <n> ?<unit>{_ALONE}"
+        f"\n(?:in|over|during|within|for|from) the last <unit>{_ALONE}",
         "this": "this <unit>",
-        "last": "(?:last|previous) <unit>(?! of| before)",
+        "last": f"(?:last|previous) <unit>{_ALONE}",
     },
     since="since",
     until="before|until|till|by|prior to|every|each|next|coming",
@@ -67,11 +70,13 @@ ENGLISH = Language(
     "|(?:to|should i) (?:do|visit|go|see|wear|plant|pack|travel)|next (?:week|month|year)",
     not_dates="(?:usa|psychology|india|russia|christianity|business|medical news|universe) today"
     "|today show|(?:the|entertainment) tonight(?: show)?|last week tonight|to this day"
+    "|than (?:it is |they are )?today"
     "|yesterday (?:by the beatles|lyrics|chords|movie|film)|(?:beatles'?|song|movie|film) yesterday"
     "|(?:saturday|monday|friday|thursday|sunday) night (?:live|fever|lights|football)"
     "|(?:black|good|cyber|easter|palm|ash|super|bloody|freaky) [a-z]+day's|friday the 13th"
     "|(?:my|your|his|her|their|our|its|[a-z]+'s) last (?:day|week|month|year|night)"
-    "|(?<!in )(?<!over )(?<!during )(?<!within )(?<!for )(?<!from )the last (?:week|month|year|night)"
+    "|(?<!in )(?<!over )(?<!during )(?<!within )(?<!for )(?<!from )"
+    "the last (?:week|month|year|night)"
     "|last night in soho|last year at marienbad|born on the 4th of july|4th of july"
     "|(?:windows|iphone|ios|android|top) [0-9]+|(?<!en )(?<![0-9] )mars 2020",
     homonyms="may|march|mar|august",
@@ -162,7 +167,7 @@ GERMAN = Language(
         "ago": "vor <n> <unit>",
         "past": "(?:letzten?|vergangenen?) <n> <unit>",
         "this": "diese[mnrs]? <unit>",
-        "last": "(?:letzte|vergangene|vorige)[mnrs]? <unit>(?! de[sr])",
+        "last": "(?:letzte|vergangene|vorige)[mnrs]? <unit>(?! de[sr]\\b)",
     },
     since="seit(?: dem)?",
     until="bis(?: zum)?|vor dem|jeden",

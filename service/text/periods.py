@@ -79,7 +79,7 @@ def _span(
     if phrase.meaning.startswith("lone_") and not (since or anchor or ends_range):
         return None
     floats = phrase.meaning in _FLOATING and phrase.year is None
-    if floats and not since and whole_words(phrase.language.not_past).search(folded):
+    if floats and not (since or anchor) and _points_elsewhere(phrase, folded, now):
         return None
     if phrase.unit == "hour":
         return _hours(phrase, now)
@@ -91,6 +91,13 @@ def _span(
         return _midnight(days[0], now), _midnight(end, now)
     except (ValueError, OverflowError):  # 30 February, 9999 years ago
         return None
+
+
+def _points_elsewhere(phrase: Phrase, folded: str, now: datetime) -> bool:
+    """Whether "on Friday" is not the last one, as with "will it rain" or "at Woodstock 1999"."""
+    years = re.findall(r"\b(?:1[5-9]|20)[0-9]{2}\b", folded)
+    is_history = any(int(year) < now.year - 1 for year in years)
+    return is_history or whole_words(phrase.language.not_past).search(folded) is not None
 
 
 def _midnight(day: date, now: datetime) -> datetime:

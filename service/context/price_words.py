@@ -1,0 +1,143 @@
+"""The words that tell a price question, and a price from another amount. All in lower case."""
+
+from dataclasses import dataclass
+
+ASKS = (
+    r"prices?|priced|pricing|costs?|msrp|rrp|fees?|fares?|tuition|cheap(?:er|est)?|expensive"
+    r"|going rate|(?:exchange|hourly|nightly) rates?|on sale|deals? on|(?:go|goes|sells?) for$"
+    r"|(?:what|how much) (?:[\w']+ ){1,8}(?:go|sell|selling|retail) for"
+    r"|(?:what|what's|how much) (?:[\w']+ ){1,8}(?:worth|charge|pay)(?! attention\b)"
+    r"|how much(?: is| are| was| were| for| to|'s)"
+    r"(?! (?:too|enough|left|[0-9]+ (?:plus|times|cups?)|feed|water|tip))"
+    r"|harga(?:nya)?|biaya(?:nya)?|tarif(?:nya)?|ongkos(?:nya)?|ongkir|kurs|berapaan|(?:ter)?murah"
+    r"|berapa (?:duit|rupiah)|(?:laku|dijual|bayar) berapa"
+    r"|precios?|cu[aá]nto (?:cuestan?|vale|custa)|preços?|preise?|kostet|prix|co[uû]te|prezzo"
+    r"|quanto (?:custa|costa)|цена|сколько стоит|سعر|가격|\w*(?:価格|値段|いくら|价格|多少钱)\w*"
+)
+NOT_ASKS = (
+    r"(?:opportunity|sunk|marginal|human|time|computational|memory) costs?|at all costs"
+    r"|costs? (?:function|model|accounting|center|centre|benefit)|price (?:elasticity|is right"
+    r"|discrimination|ceiling|floor|to earnings)|(?:vincent|katie|leontyne|fisher) price"
+    r"|grand prix|harga diri|harga mati"
+)
+
+# Words of a price question that do not name the thing.
+FILLER = """
+price prices priced pricing cost costs msrp rrp cheap cheaper cheapest expensive rate sale deal
+deals sell sells retail worth charge pay buy average typical current currently latest new now today
+days best official right per dollars usd euros rupiah
+harga harganya biaya biayanya tarif berapaan murah termurah duit laku dijual bayar beli terbaru
+baru resmi sekarang hari saat kisaran
+precio precios cuánto cuanto cuesta cuestan preis preise kostet viel prix combien coûte
+"""
+
+# Words that make another model of the same product.
+VARIANTS = "pro max plus ultra mini lite air fe se xl slim oled ti super xt fold flip edge"
+
+ACCESSORIES = (
+    r"(?<!in )(?<!any )(?<!this )(?<!that )(?<!most )(?<!some )cases?|covers? for|chargers?|cables?"
+    r"|adapters?|screen protectors?|straps?|sleeves?|docks?|stylus|controllers?|accessor(?:y|ies)"
+    r"|applecare|warranty|protection plan|insurance|repairs?|replacement|refills?|add ons?"
+    r"|casing|kabel|adaptor|pelindung|anti gores|tempered glass|aksesoris?|asuransi|servis"
+    r"|hülle|zubehör|funda|coque"
+)
+# An accessory after one of these comes with the thing.
+BUNDLED = r"with|without|includes?|including|and|plus|dengan|termasuk|tanpa|bonus|mit"
+
+OTHER_PRODUCTS = (
+    r"related|similar|also (?:like|bought|viewed|consider)|recommended|bought together"
+    r"|alternatives?"
+    r"|recently viewed|more from|pairs? (?:well )?with|complete the|best ?sellers|competitors?"
+    r"|terkait|serupa|lainnya|rekomendasi|baca juga"
+)
+
+PRICE_CUES = (
+    r"prices?|priced|pricing|costs?|msrp|rrp|now|starts?|starting|from|sells?|retails?|sale|buy|pay"
+    r"|charges?|fees?|rates?|average"
+    r"|harga\w*|dibanderol|dijual|seharga|mulai|biaya|tarif|preis|kostet|prix|precio|cuesta"
+)
+
+_ABOUT = (
+    r"(?: (?:of|is|to|up to|about|around|over|at least|an? \w+|you|sebesar|hingga|sampai|s d))*"
+)
+
+
+@dataclass(frozen=True)
+class NotAPrice:
+    """A kind of amount, known by the words just before or after it."""
+
+    before: str
+    after: str = ""
+    asked: str = ""  # a question with these words wants this very kind
+
+
+NOT_PRICES = (
+    NotAPrice(  # a former price
+        before=r"was|were|previously|formerly|originally(?: priced| sold)?(?: at| for)?|instead of"
+        r"|(?:down|up|reduced|dropped|fell|cut|discounted|slashed) from|used to (?:cost|be)"
+        r"|(?:original|old|previous) price(?: was| of)?|normally|compared? at(?: price)?"
+        r"|harga (?:awal|lama|coret|asli|sebelumnya)|sebelumnya|semula|(?:turun|naik) dari"
+        r"|statt|antes|au lieu de",
+        asked="was|were|did|original|launch|history|dulu",
+    ),
+    NotAPrice(  # a saving or a difference
+        before=r"(?:save[sd]?|savings?|discount(?:ed)?|coupon|voucher|rebate|cash ?back|hemat"
+        r"|diskon"
+        r"|potongan(?: harga)?|selisih|naik|turun|spare?n?|sie sparen|rabatt|ahorra|économisez"
+        rf"|(?:increase|cut|drop|hike) of|extra|additional|earn){_ABOUT}"
+        r"|(?:up|down|rose|fell|\w+ed|price|prices) by",
+        after=r"off|discount|savings?|coupon|voucher|rebate|cash ?back|(?:store |bill )?credits?"
+        r"|(?:\w+ )?gift ?cards?|less|more(?! (?:info|details|options))|cheaper|extra|value|bonus"
+        r"|free$|(?:in )?rewards"
+        r"|(?:price )?(?:increase|cut|drop|hike)|lebih (?:murah|mahal)|rabatt|de descuento",
+        asked="gift|voucher",
+    ),
+    NotAPrice(  # delivery, and the spending that makes it free
+        before=r"(?:(?<!free )shipping|(?<!free )delivery|postage|(?<!gratis )ongkir|ongkos kirim"
+        rf"|biaya (?:kirim|pengiriman)|versand\w*|envío|livraison)(?: costs?| fees?| from)?{_ABOUT}"
+        r"|(?:orders|purchases|shipping|delivery) (?:over|above|of|under|from)|spend(?: over)?"
+        r"|free (?:shipping|delivery) (?:on|for|with)(?: \w+){1,7}|cost to ship|express"
+        r"|min(?:imum|imal)? (?:order|spend|purchase|belanja|pembelian)(?: of)?",
+        after=r"(?:for |flat rate |standard )?(?:shipping|delivery|postage|versand|ongkir"
+        r"|de frais de port|de envío)"
+        r"(?! (?:is|calculated|included|free))|or more|minimum",
+        asked="shipping|delivery|postage|ship|send|ongkir|kirim|versand",
+    ),
+    NotAPrice(  # an instalment
+        before=r"(?:instal?lments?|payments|financing|finance|emi|down payment|deposit|cicilan"
+        rf"|angsuran|uang muka|dp)(?: from| mulai| dari| starts at| [0-9]+x?| bulan)*{_ABOUT}"
+        r"|[0-9]+ ?x",
+        after=r"(?:(?:a |per )?(?:mo|month|bulan|bln) )+(?:for|over|x|selama) [0-9]+|x ?[0-9]+"
+        r"|(?:\w+ ){0,3}(?:with (?:affirm|klarna|afterpay|0 apr)|apr|financing)|down|deposit",
+        asked="instal?lments?|financing|deposit|cicilan|angsuran|kredit|dp",
+    ),
+    NotAPrice(  # a trade-in
+        before=rf"(?:trade ins?|tukar tambah)(?: value| credit| for| and| get| from| of)*{_ABOUT}",
+        after=r"(?:\w+ ){0,4}(?:trade in|tukar tambah)",
+        asked="trade|tukar",
+    ),
+    NotAPrice(  # a company's figures
+        before=r"(?:revenues?|profits?|earnings|income|funding|raised(?! (?:the|its) price)"
+        r"|valuation"
+        r"|valued at|market cap\w*|net worth|turnover|sales(?! price\b)|invest(?:ed|ment)|fined"
+        r"|grossed|salary|pendapatan|laba|omzet|pendanaan|valuasi|umsatz)(?: \w+){0,3}",
+        after=r"(?:in |of )?(?:\w+ )?(?:revenues?|profits?|funding|sales(?! tax\b)|valuation)"
+        r"|series [a-f]|fine|settlement|market|industry",
+        asked="worth|valuation|revenue",
+    ),
+    NotAPrice(  # a bracket
+        before="under|below|less than|di ?bawah|(?:en )?dessous de",
+    ),
+)
+
+# A price that gives way to a lower one beside it.
+LIST_PRICE = (
+    r"(?:regular|list|retail|normal) price|list|reg|regularly|msrp|mrp|m r p|rrp|uvp|harga normal"
+)
+
+RISE = (
+    r"(?:rose|rises?|rising|raised?|increas\w+|jump\w*|up|hiked?|naik)(?: \w+){0,5} (?:from|dari)"
+)
+MONTHLY = r"(?:a |per |each )?(?:mo|month|monthly|mth|bulan|bln|monat|mois|mes)"
+YEARLY = r"(?:a |per |each )?(?:yr|year|yearly|annually|tahun|jahr)"
+RECURRING = r"month|monthly|rent|subscription|plans?|membership|bulan|langganan|sewa"

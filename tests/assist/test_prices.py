@@ -1,0 +1,142 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from service.context.prices import asks_price, find_prices
+
+SHOP = "https://shop.example.com/item"
+
+
+def amounts(query, text, title="Nimbus 15 | Example Shop"):
+    return sorted(price.amount for price in find_prices(query, [(SHOP, title, text)]))
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "harga iPhone 15",
+        "How much is a PS5?",
+        "how much does Netflix cost",
+        "what do plumbers charge",
+        "cheapest flight to Oslo",
+        "tiketnya berapaan",
+        "was kostet ein Döner",
+    ],
+)
+def test_knows_a_price_question(query):
+    assert asks_price(query)
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "how much water should I drink",
+        "how much is too much coffee",
+        "what is a cost function",
+        "Monaco Grand Prix winner",
+        "Vincent Price films",
+        "berapa tinggi Monas",
+        "",
+    ],
+)
+def test_other_questions_are_not_about_prices(query):
+    assert not asks_price(query)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "~~$999~~ $799",
+        "**$799** ~~List: $999~~",
+        "Was $999, now $799.",
+        "Now $799 (was $999). You save $200.",
+        "Regular price $999 Sale price $799",
+        "The Nimbus 15 has dropped from $999 to $799.",
+        "The Nimbus 15 rose from $699 to $799.",
+        "Get $300 off: it is $799 today.",
+        "$799 + $300 shipping",
+        "Price: $799\n\nFree shipping on orders over $500",
+        "Price: $799\n\nShipping\n\n$300",
+        "Buy the Nimbus 15 for $799 or $33.29/mo. for 24 months.",
+        "$799, or 2 interest-free payments of $399.50",
+        "The Nimbus 15 is $799, or $399 with an eligible trade-in.",
+        "The Nimbus 15 costs $799. The Nimbus 15 earned revenue of $900 million.",
+        "The Nimbus 15 costs $799. A leather case for the Nimbus 15 costs $299.",
+        "The Nimbus 15 costs $799, while the Nimbus 15 Pro costs $999.",
+        "The Nimbus 14 costs $699 and the Nimbus 15 costs $799.",
+        "It is $999 for the Nimbus 15 Pro and $799 for the Nimbus 15.",
+        "The Nimbus 15 starts at $799. The Pro starts at $999.",
+        "The Nimbus 15 costs $799. The rival Galaxy S24 is $859.",
+        "| Model | Price |\n| --- | --- |\n| Nimbus 15 | $799 |\n| Cirrus | $650 |",
+        "| | Nimbus 15 | Nimbus 15 Max |\n|---|---|---|\n| Price | $799 | $1,199 |",
+        "| Shop | Was | Now |\n|---|---|---|\n| Corner | $999 | $799 |",
+        "## Nimbus 15\n\n$799\n\n## Nimbus 15 Plus\n\n$899",
+        "$799\n\n## You may also like\n\n### Cirrus tablet\n\n$650",
+        "Nimbus 14\n\n$699\n\nNimbus 15\n\n$799",
+    ],
+)
+def test_keeps_only_the_price_of_the_thing(text):
+    assert amounts("how much is the Nimbus 15", text) == [799]
+
+
+def test_reads_an_indonesian_page():
+    text = (
+        "Harga Nimbus 15 kini Rp 12.499.000, turun dari Rp 14.999.000. Hemat Rp2,5 juta!\n\n"
+        "Cicilan mulai Rp 5.200.000. Nimbus 15 Pro dibanderol Rp18 juta.\n\n"
+        "Nimbus 15 bekas dijual Rp9-10 juta."
+    )
+    assert amounts("harga nimbus 15", text) == [9_000_000, 10_000_000, 12_499_000]
+
+
+def test_sizes_of_one_model_count_unless_the_question_names_one():
+    text = "| Storage | Price |\n|---|---|\n| 128 GB | $799 |\n| 256 GB | $899 |\n| 1 TB | $1,299 |"
+    assert amounts("Nimbus 15 price", text) == [799, 899, 1299]
+    assert amounts("Nimbus 15 256GB price", text) == [899]
+
+
+def test_a_monthly_amount_is_the_price_of_a_subscription():
+    text = "Basic costs $7.99/month. Premium costs $24.99 a month, or $249 a year."
+    assert amounts("how much is Streamly", text, "Streamly plans") == [7.99, 24.99, 249]
+
+
+def test_an_accessory_or_postage_counts_when_it_is_asked_for():
+    text = "The Nimbus 15 case costs $49."
+    assert amounts("Nimbus 15 case price", text) == [49]
+    assert amounts("Parcelo shipping cost", "Shipping costs $6.", "Parcelo") == [6]
+
+
+def test_a_page_about_something_else_gives_nothing():
+    assert amounts("Nimbus 15 price", "Price: $30", "Garden hose") == []
+    assert amounts("Nimbus 15 price", "Price: $999", "Nimbus 15 Pro") == []
+
+
+def test_each_price_has_its_page_currency_and_sentence_with_the_named_one_first():
+    pages = [
+        ("https://shop.example.com.au/n", "Nimbus 15", "😀 In stock.\n\n$1,299\n"),
+        ("https://example.de/n", "Test", "Gut. Das Nimbus 15 kostet 1.099,99 €. Es ist neu."),
+    ]
+    assert [
+        (p.amount, p.currency, p.text, p.source, pages[p.source][2][p.start : p.end])
+        for p in find_prices("Nimbus 15 price", pages)
+    ] == [
+        (1099.99, "EUR", "1.099,99 €", 1, "Das Nimbus 15 kostet 1.099,99 €."),
+        (1299, "AUD", "$1,299", 0, "$1,299"),
+    ]
+
+
+def test_huge_pages_give_a_bounded_list_from_several_sources():
+    text = "".join(f"Nimbus 15 for ${700 + n % 200} " for n in range(100_000))
+    prices = find_prices("Nimbus 15 price", [(SHOP, "", text)] * 3)
+    assert len(prices) == 20
+    assert {price.source for price in prices} == {0, 1, 2}
+
+
+PIECES = ["$799", "1,2 €", "-", "Nimbus 15 ", "word " * 40, "語" * 170, ". ", "\n", "|", "~~", "# "]
+
+
+@given(st.lists(st.sampled_from([*PIECES, "\n|---|"]), max_size=30), st.text(max_size=20))
+def test_a_passage_is_short_and_holds_its_amount(pieces, url):
+    text = "".join(pieces)
+    for price in find_prices("Nimbus 15 price", [(url, "Nimbus 15", text)]):
+        assert price.text in text[price.start : price.end]
+        assert price.end - price.start <= 300
