@@ -67,7 +67,7 @@ class Draft:
         for name in names:
             value = getattr(self.query, FIELDS[name])
             if value is not None and among is not None:
-                value = among.get(value) or among.get(value.partition("-")[0])
+                value = among.get(value, among.get(value.partition("-")[0]))
             if value is not None and chosen in (None, value):
                 chosen = self.carry(name, value)
         return chosen

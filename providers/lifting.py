@@ -53,7 +53,7 @@ def lift(text: str, *, exclusions: bool = True) -> Lifted:
 
 def _site(text: str) -> str:
     name, slash, path = text.partition("/")
-    name = name.lower().removeprefix("www.").rstrip(".")
+    name = name.lower().rstrip(".")
     if not name.isascii():
         import idna
 

@@ -25,13 +25,20 @@ def country_name(code: str) -> str | None:
     return country and str(getattr(country, "common_name", country.name))
 
 
-def _language(code: str) -> Any:
-    import pycountry
-
-    return pycountry.languages.get(**{"alpha_2" if len(code) == 2 else "alpha_3": code})
-
-
 def language_name(language: str) -> str | None:
     """The plain English name: `Greek`, not `Modern Greek (1453-)`."""
-    found = _language(base(language))
+    import pycountry
+
+    code = base(language)
+    found: Any = pycountry.languages.get(**{"alpha_2" if len(code) == 2 else "alpha_3": code})
     return found and str(found.name).partition(" (")[0].removeprefix("Modern ")
+
+
+def two_letters(code: str) -> str | None:
+    """`de` for a library's `ger`."""
+    if code == "eng":  # nearly always, and the table is slow to load
+        return "en"
+    import pycountry
+
+    found = pycountry.languages.get(bibliographic=code) or pycountry.languages.get(alpha_3=code)
+    return getattr(found, "alpha_2", None)

@@ -6,12 +6,13 @@ from typing import Any
 from providers import locales
 from providers.dates import covering, whole_days
 from providers.draft import Draft, filters
-from providers.engine import Account, Capabilities, Engine, Hit, Page, Reply, Request
+from providers.engine import Account, Capabilities, Hit, Page, Reply, Request
 from providers.hits import collect, hit
 from providers.lifting import allowed_hosts, blocked_hosts, lift, obeying
 from providers.operators import Syntax, compose
 from providers.query import Between, Query, Recent
 from providers.replies import dig, failure, json_object, listed, loose_json, quoted
+from providers.second_try import forgiving_locale
 from providers.text import without_markdown
 
 CAPABILITIES = Capabilities(
@@ -102,4 +103,4 @@ def _hit(item: dict[str, Any]) -> Hit | None:
     return hit(item.get("title"), item["url"], snippet, item.get("published_date"))
 
 
-ENGINE = Engine(CAPABILITIES, build, parse)
+ENGINE = forgiving_locale(CAPABILITIES, build, parse)
