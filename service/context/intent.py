@@ -17,7 +17,7 @@ from service.text.periods import find_period
 _MAX_CHARS = 1000
 _MAX_TERMS = 16
 # The share of a query's terms that one document must hold to be taken for its answer.
-_COVERAGE = 0.75
+_COVERAGE = 0.8
 _NEARBY = 800
 _TITLE = 200
 
@@ -31,7 +31,9 @@ _ARITHMETIC = re.compile(
 _BRANDED = re.compile(r"\b[Mm]y (?:\w+ )?(?:[A-Z]?[a-z]+[A-Z]\w+|[A-Z][a-z]+ [0-9]{1,2}\b)")
 _ENDING = re.compile(r"(?<=\w{3})(?:'s|ing|ed|es|s|e|nya|kan)$")
 _PREFIX = re.compile(r"^(?:meng|mem(?=[bp])|men(?=[cdj])|me|ber)(?=\w{4})")
+_NAME = re.compile(r"(?<= )[A-Z0-9]\w*")
 _STOP = frozenset(words.STOP.split())
+_UNSPECIFIC = _STOP | frozenset(words.ASKING.split())
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,7 @@ def decide(query: str, documents: Sequence[str]) -> Intent:
         return Intent(True, "The question is about current events.")
     if asks_price(query):
         return Intent(True, "The question asks for a price.")
-    if _is_covered(text, documents):
+    if _is_covered(query, documents):
         return Intent(False, "The documents cover the question.")
     if documents:
         return Intent(True, "The documents do not cover the question.")
@@ -115,10 +117,18 @@ def _is_personal(query: str, text: str) -> bool:
     return has(words.OWN_LIFE, text) and not has(words.NEWS, text) and not _BRANDED.search(query)
 
 
-def _is_covered(text: str, documents: Sequence[str]) -> bool:
-    subject = [word for word in text.split() if word not in _STOP][:_MAX_TERMS]
-    stems = {_PREFIX.sub("", _ENDING.sub("", word)) for word in subject}
-    return bool(stems) and any(_covers(document.lower(), stems) for document in documents)
+def _is_covered(query: str, documents: Sequence[str]) -> bool:
+    # A name or a number is never the word that a document may lack.
+    stems, names = _stems(query), _stems(" ".join(_NAME.findall(query)))
+    return bool(stems) and any(
+        all(name in document for name in names) and _covers(document, stems)
+        for document in map(str.lower, documents)
+    )
+
+
+def _stems(text: str) -> set[str]:
+    subject = [word for word in plain(text).split() if word not in _UNSPECIFIC][:_MAX_TERMS]
+    return {_PREFIX.sub("", _ENDING.sub("", word)) for word in subject}
 
 
 def _covers(document: str, stems: set[str]) -> bool:

@@ -21,6 +21,9 @@ saja sama saya siapa sih soal sudah tak tentang tidak tolong tuh udah untuk ya y
 el la los las de del que qué en y es un una der die das und ist wie ein eine le les du des et est
 """
 
+# Words of a question that its answer need not repeat.
+ASKING = "name time date length number amount kind type called explain describe jelaskan sebutkan"
+
 # A message is small talk when it is made of these and of STOP alone.
 PLEASANTRIES = (
     r"(?:thanks|thank you)(?: so much| a lot)? for (?:the|your|that) \w+|long time no see|for now"
@@ -162,6 +165,9 @@ OWN_LIFE = (
     r"(?:did|have|had|was|were) (?:i|we)|(?:do|will) (?:i|we) (?:still )?(?:have(?! to\b)|owe|own)"
     r"|(?:what|when|where|who|which|how)(?:'s|s| [\w']+){0,4}? (?:my|our|do i|am i|are we|will i)"
     r"|(?:is|are|was|were|did|has|have|does) (?:my|our)|^(?:my|our) \w+(?: \w+)?$"
+    r"|(?:overview|summary|rundown|recap) of (?:my|our)|(?:everything|anything|items) tagged"
+    r"|the \w+ (?:i'm|we're|i am|we are) \w+ing|do (?:i|we) still need to|(?:design|sprint) review"
+    r"|remind me (?:what|when|where) (?:\w+ ){1,3}(?:said|quoted|wanted|asked|suggested)"
     r"|am i (?:free|busy|meeting|seeing|booked|supposed|working|on track|doing|going)"
     r"|are we (?:still )?(?:meeting|staying|leaving|flying|on for)|who am i|about myself"
     r"|(?:show|list|find|summari[sz]e|recap|review|check|read|open|pull up|rewrite|edit|proofread"
@@ -173,7 +179,7 @@ OWN_LIFE = (
     r"|what (?:was|got) (?:discussed|decided|agreed)(?! (?:at|in|by)\b)|the team (?:decide|agree"
     r"|say)"
     rf"|(?:the|last|next|[a-z]+day's|tomorrow's|morning's|week's|team) (?:{_GATHERING})"
-    r"(?! (?:of|between)\b)"
+    r"(?! (?:of|for|between)\b)"
     rf"|(?:apa|kapan|siapa|berapa|mana|dimana|apakah|sudahkah|kemarin"
     rf"|tadi)(?: \w+){{0,4}} (?:{_AKU})"
     rf"|(?:{_AKU}) (?:\w+ ){{0,3}}(?:kemarin|tadi|pernah|ngapain|(?:minggu|bulan) lalu)"
@@ -186,7 +192,8 @@ OWN_LIFE = (
 IMPERSONAL = (
     r"(?:can|could|may) i ask|(?:i|we) (?:want|would like) to know|i was wondering|i wonder(?:ed)?"
     r"|(?:did|have) i miss(?:ed)?|(?:i|we) (?:was|were) told|(?:do|did) we know|do we stand"
-    r"|(?:did|have|will|do) we (?:ever )?(?:win|won|lose|beat|found|evolve|land|discover(?:ed)?"
+    r"|(?:did|have|will|do) we (?:ever )?(?:win|won|lose|beat|qualify|found|evolve|land"
+    r"|discover(?:ed)?"
     r"|learn from|learned about|start using|have an? new)|are we (?:in|at|going to war|alone)"
     r"|(?:what|where|when|which \w+) do i (?:need|get|buy|find|apply|vote|put|use)(?! to\b)"
     r"|(?<!list )(?<!goals )(?<!plans )(?<!agenda )for (?:my|our)|works? with my"
@@ -209,7 +216,8 @@ NEWS = (
     r"|playoffs?|match|nominees|box office|release date|tour dates|layoffs|earnings|ipo|recession"
     r"|inflation rate|interest rates?|stock markets?|markets|fed|fomc|ecb|congress|senate"
     r"|parliament|supreme court|white house|lawsuit|verdict|scandal|resign(?:s|ed)|cve"
-    r"|berita|kabar (?:terbaru|terkini)|terkini|cuaca|gempa|banjir|erupsi|macet|pemilu|pilkada"
+    r"|berita|kabar (?:terbaru|terkini)|terkini|cuaca|hujan|gempa|banjir|erupsi|macet|pemilu"
+    r"|pilkada"
     r"|pilpres|demo di|skor|klasemen|pertandingan|timnas|ihsg|dpr|kebakaran"
     r"|noticias|not[ií]cias|nachrichten|wetter|actualités?|météo|notizie|новости|погода|أخبار|뉴스"
     r"|\w*(?:ニュース|新闻|新聞|天気|天气)\w*"

@@ -4,12 +4,13 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, islice
 
 from service.text.money import Money, find_money
 from service.text.sentences import sentence_spans
 
 _PASSAGE = 300
+_MAX_HEADINGS = 10_000
 _HEADING = re.compile(r"^(#{1,6}) (.{0,200})", re.MULTILINE)
 _TABLE_RULE = re.compile(r"\n\|? ?:?-{3,}:? ?\|")
 _BREAK = re.compile(r"\n+(?:- )?")
@@ -62,7 +63,7 @@ class _Page:
         self._rules = [match.start() for match in _TABLE_RULE.finditer(text)]
         self._heading_starts: list[int] = [-1]
         self._outlines: list[tuple[tuple[int, str], ...]] = [()]
-        for match in _HEADING.finditer(text):
+        for match in islice(_HEADING.finditer(text), _MAX_HEADINGS):
             level = len(match[1])
             above = (heading for heading in self._outlines[-1] if heading[0] < level)
             self._heading_starts.append(match.start())
@@ -84,7 +85,13 @@ class _Page:
             before = before[claimed.end() :]
         purpose = _FOR.match(after)
         table, column = self._column(line, money.start) if is_row else (None, "")
-        near = (purpose[0] if purpose else "", before, column, text[start : money.start], after)
+        near = (
+            purpose[0] if purpose else "",
+            before,
+            column,
+            text[start : money.start],
+            after[:60],
+        )
         label = "" if is_row or text[line:start].strip() else self._label(line)
         if label and not before.strip("*_ "):
             before = label if len(label) < 25 else ""  # "Shipping" or "Was", on a line of its own

@@ -1,7 +1,7 @@
 """Tell whether a piece of text names the thing that a price question asks about, or another."""
 
 import re
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from service.context import price_words as words
 from service.context.intent_words import STOP
@@ -23,6 +23,7 @@ _PRODUCT_NAME = re.compile(
     r"|\b(?!Q[1-4])([A-Z]{1,3}[0-9]{1,4})\b"
     r"|\b(i?[A-Z]\w+) (?:costs|starts at|sells for|retails|is priced|dibanderol|dijual|kostet)"
 )
+_BEFORE_A_NAME = re.compile(r"\b(\w+) (?=([A-Z][A-Za-z]+))")
 _PRONOUNS = frozenset({"it", "this", "that", "which", "each", "one", "ia", "ini", "es"})
 
 
@@ -39,6 +40,7 @@ class Subject:
         self.marks = {term for term in self.terms if _is_mark(term)}
         self._measures = {term for term in self.terms if _MEASURE.fullmatch(term)}
         first = next((i for i, term in enumerate(self.terms) if term in self.marks), None)
+        self._leading = set(takewhile(str.isalpha, self.terms)) & _VARIANTS
         # The word before the marks, "iphone"; without marks, "Steam Deck OLED" is still other.
         self._family = self.terms[-1:] if first is None else self.terms[max(first - 1, 0) : first]
 
@@ -58,6 +60,8 @@ class Subject:
         model = self._names_the_model(tokens)
         if model is False or (model and self.marks):
             return model
+        if self._names_a_sibling(text, tokens):
+            return False
         stems = {token.removesuffix("s") for token in tokens}
         found = sum(term.removesuffix("s") in stems for term in self.terms)
         if not self.marks and found and 2 * found >= len(self.terms):
@@ -72,6 +76,14 @@ class Subject:
             for match in phrase(words.ACCESSORIES).finditer(text)
         )
 
+    def _names_a_sibling(self, text: str, tokens: list[str]) -> bool:
+        """As "Kindle Scribe" is to "Kindle Paperwhite"."""
+        parents = {first for first, then in pairwise(self.terms) if then not in tokens}
+        return any(
+            first.lower() in parents and then.lower() not in (*self.terms, *_IGNORED)
+            for first, then in _BEFORE_A_NAME.findall(text)
+        )
+
     def _names_the_model(self, tokens: list[str]) -> bool | None:
         """Judge the last run of marks that follows the family's name or has one of ours."""
         verdict, index = None, 0
@@ -80,7 +92,9 @@ class Subject:
             after_family = index > 0 and tokens[index - 1] in self._family
             ours = {mark for mark in run & self.marks if not mark.isdigit() or len(run) > 1}
             if run and (after_family or ours):
-                same_variant = run & _VARIANTS == self.marks & _VARIANTS
+                # "MacBook Air with M3" is the "MacBook Air M3".
+                variants = (run | self._leading.intersection(tokens[:index])) & _VARIANTS
+                same_variant = variants == self.marks & _VARIANTS
                 verdict = same_variant and not _clash(self.marks, run)
                 if verdict and self.marks and not run & self.marks:
                     verdict = False  # "Model Y" for "Model 3", "iPhone X"
@@ -105,8 +119,7 @@ def _tokens(text: str) -> list[str]:
 def _is_mark(token: str) -> bool:
     if token in _VARIANTS or token in ("x", "y"):
         return True
-    has_digit = any(character.isdigit() for character in token)
-    return has_digit and not _MEASURE.fullmatch(token) and not _YEAR.fullmatch(token)
+    return not token.isalpha() and not _MEASURE.fullmatch(token) and not _YEAR.fullmatch(token)
 
 
 def _clash(ours: set[str], theirs: set[str]) -> bool:

@@ -25,9 +25,10 @@ NOT_ASKS = (
 FILLER = """
 price prices priced pricing cost costs msrp rrp cheap cheaper cheapest expensive rate sale deal
 deals sell sells retail worth charge pay buy average typical current currently latest new now today
-days best official right per dollars usd euros rupiah
+subscription plan plans ticket tickets membership fee fees days best official
+right per dollars usd euros rupiah
 harga harganya biaya biayanya tarif berapaan murah termurah duit laku dijual bayar beli terbaru
-baru resmi sekarang hari saat kisaran
+tiket langganan baru resmi sekarang hari saat kisaran
 precio precios cuánto cuanto cuesta cuestan preis preise kostet viel prix combien coûte
 """
 
@@ -78,7 +79,7 @@ NOT_PRICES = (
         r"|(?:original|old|previous) price(?: was| of)?|normally|compared? at(?: price)?"
         r"|harga (?:awal|lama|coret|asli|sebelumnya)|sebelumnya|semula|(?:turun|naik) dari"
         r"|statt|antes|au lieu de",
-        asked="was|were|did|original|launch|history|dulu",
+        asked="original|launch|history|dulu",
     ),
     NotAPrice(  # a saving or a difference
         before=r"(?:save[sd]?|savings?|discount(?:ed)?|coupon|voucher|rebate|cash ?back|hemat"
@@ -107,7 +108,8 @@ NOT_PRICES = (
         before=r"(?:instal?lments?|payments|financing|finance|emi|down payment|deposit|cicilan"
         rf"|angsuran|uang muka|dp)(?: from| mulai| dari| starts at| [0-9]+x?| bulan)*{_ABOUT}"
         r"|[0-9]+ ?x",
-        after=r"(?:(?:a |per )?(?:mo|month|bulan|bln) )+(?:for|over|x|selama) [0-9]+|x ?[0-9]+"
+        after=r"(?:(?:a |per )?(?:mo|month|bulan|bln) )+(?:for|over|x|selama) [0-9]+|x ?(?:[2-9]"
+        r"|[0-9]{2})"
         r"|(?:\w+ ){0,3}(?:with (?:affirm|klarna|afterpay|0 apr)|apr|financing)|down|deposit",
         asked="instal?lments?|financing|deposit|cicilan|angsuran|kredit|dp",
     ),

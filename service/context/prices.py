@@ -18,9 +18,10 @@ _MAX_QUERY = 1000
 _MAX_PRICES = 20
 _MAX_PER_PAGE = 8
 _MAX_UNATTESTED = 2
-_MAX_PLACES = 600  # on one page
-# How far a price may lie from the typical one: of one model, and of a kind of thing.
-_MODEL_SPREAD, _KIND_SPREAD = 3, 30
+_MAX_PLACES = 300  # on one page
+# How far a price may lie from the typical one: for one model; for a kind of thing; and for a
+# kind of thing where other amounts name it and this one does not.
+_MODEL_SPREAD, _KIND_SPREAD, _DOUBTFUL_SPREAD = 3, 30, 12
 # Where the thing is named: in the amount's own passage, above it, or only in the title.
 _NEAR, _FAR, _TITLE = 4, 2, 1
 
@@ -122,7 +123,7 @@ def _score_from_afar(subject: Subject, place: Place, aliases: str, titled: bool)
 
 def _is_another_kind(place: Place, written: str, asked: str) -> bool:
     """Whether the amount is a former price, a saving, postage, an instalment or the like."""
-    before, after = plain(place.before[-80:]), plain(re.split("[,;(]", place.after[:60])[0])
+    before, after = plain(place.before[-80:]), plain(re.split(r"^\.|[,;(]", place.after[:60])[0])
     if _LARGE.search(written) and not has(words.PRICE_CUES, before):
         return True
     if ends_with("from|dari", before) and after in ("to", "to just", "down to", "jadi", "menjadi"):
@@ -148,7 +149,10 @@ def _without_list_prices(candidates: list[_Candidate]) -> Iterator[_Candidate]:
             for other in candidates[max(index - 2, 0) : index + 3]
         )
         labels = (plain(place.before[-40:]), plain(place.column))
-        if not (undercut and any(ends_with(words.LIST_PRICE, label) for label in labels)):
+        # "$799 from $999", but not a line that starts "From $999".
+        is_former = labels[0] in ("from", "dari") and place.before.startswith(" ")
+        is_list = any(ends_with(words.LIST_PRICE, label) for label in labels)
+        if not (undercut and (is_list or is_former)):
             yield candidate
 
 
@@ -165,8 +169,14 @@ def _plausible(group: list[_Candidate], subject: Subject, asked: str) -> list[_C
         ceiling = _typical(once) / 5
         group = [e for e in group if e.price.amount > ceiling or not recurs(words.MONTHLY, e)]
     typical = _typical(group)
-    spread = _MODEL_SPREAD if subject.marks else _KIND_SPREAD
-    return [each for each in group if typical / spread <= each.price.amount <= typical * spread]
+    some_named = any(each.score >= _NEAR for each in group)
+
+    def fits(candidate: _Candidate) -> bool:
+        doubtful = some_named and candidate.score < _NEAR
+        spread = _MODEL_SPREAD if subject.marks else _DOUBTFUL_SPREAD if doubtful else _KIND_SPREAD
+        return typical / spread <= candidate.price.amount <= typical * spread
+
+    return [each for each in group if fits(each)]
 
 
 def _typical(group: list[_Candidate]) -> float:

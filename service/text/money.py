@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cache
-from itertools import islice
+from itertools import groupby, islice
 
 # Codes that are also words or common abbreviations (ALL, TOP, CUP, PEN) are left out.
 _CODES = """
@@ -114,7 +114,13 @@ def _patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
         )
 
     dash = rf"{_SPACE}?[-–—~]{_SPACE}?| (?:to|sampai|hingga|s/d|bis) "
-    hint = rf"(?:{before}){_SPACE}?(?=[0-9])|[0-9](?:{no_cents})?(?:{scale})?{_SPACE}?(?={after})"
+    # Opening with a digit lets the scan skip prose; a look-behind needs signs of one length.
+    signs = groupby(sorted(_BEFORE_ONLY | _EITHER_SIDE, key=len), len)
+    behind = "|".join(
+        rf"(?<=(?:{group}).)|(?<=(?:{group}){_SPACE}.)" for group in (any_of(g) for _, g in signs)
+    )
+    ahead = rf"(?![.,]?[0-9])(?=(?:{no_cents})?(?:{scale})?{_SPACE}?(?:{after}))"
+    hint = rf"[0-9](?:(?<![0-9].)(?:{behind})|{ahead})"
     edge = "(?:(?<![A-Za-z0-9])(?<![0-9][.,])|(?=[$€£₹]|Rp))"  # shops print "Price$999$799"
     whole = rf"{edge}{amount('low')}(?:(?:{dash}){amount('high')})?"
     return re.compile(hint), re.compile(whole)

@@ -71,7 +71,7 @@ def _span(
     phrase: Phrase, folded: str, now: datetime, anchor: date | None, ends_range: bool
 ) -> tuple[datetime, datetime] | None:
     """What one phrase covers. `anchor` is the last day of the range that it opens, if any."""
-    before = folded[: phrase.start].rstrip()
+    before = folded[max(phrase.start - 30, 0) : phrase.start].rstrip()
     since = any(re.search(rf"\b(?:{language.since})$", before) for language in LANGUAGES)
     until = re.search(rf"(?<![0-9] )\b(?:{phrase.language.until})$", before)
     if until and not ends_range:

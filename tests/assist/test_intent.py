@@ -62,6 +62,7 @@ def test_documents_stop_a_search_only_where_they_hold_the_words_together():
     assert not decide(query, [f"Oban\n{filler}The ferry leaves at nine."]).search
     assert decide(query, [f"Trip\nA ferry. {filler} Leave early. {filler} Oban."]).search
     assert decide(query, ["The ferry", "leaves", "Oban"]).search
+    assert decide("ferry from Mull harbour to Oban pier", ["Ferry: harbour, Oban pier"]).search
     assert decide("art", ["Start the party."]).search
 
 

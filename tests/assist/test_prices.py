@@ -72,6 +72,9 @@ def test_other_questions_are_not_about_prices(query):
         "| Shop | Was | Now |\n|---|---|---|\n| Corner | $999 | $799 |",
         "## Nimbus 15\n\n$799\n\n## Nimbus 15 Plus\n\n$899",
         "$799\n\n## You may also like\n\n### Cirrus tablet\n\n$650",
+        "$799 from $999",
+        "The Nimbus 15 costs $799. The Nimbus 15 Pro is larger. It is yours for $999.",
+        "Free shipping on domestic orders $500+\n\n$799\n\nReviews\n\n$650\n\n$700\n\n$900",
         "Nimbus 14\n\n$699\n\nNimbus 15\n\n$799",
     ],
 )
@@ -103,6 +106,13 @@ def test_an_accessory_or_postage_counts_when_it_is_asked_for():
     text = "The Nimbus 15 case costs $49."
     assert amounts("Nimbus 15 case price", text) == [49]
     assert amounts("Parcelo shipping cost", "Shipping costs $6.", "Parcelo") == [6]
+
+
+def test_tells_apart_models_that_are_named_by_words():
+    text = "The Leaf Paper is $159. The Leaf Scribe is $399."
+    assert amounts("leaf paper price", text, "Leaf readers") == [159]
+    text = "The 13-inch Slate Air with M3 is $1,099. The M2 is $999. The Slate Pro is $1,599."
+    assert amounts("Slate Air M3 price", text, "Slate Air") == [1099]
 
 
 def test_a_page_about_something_else_gives_nothing():
