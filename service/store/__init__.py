@@ -1,14 +1,17 @@
 """Shared state: the cache, coalescing, pacing, cool-downs and counters, in memory or in Redis."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from service.store.cache import Cache
 from service.store.config import CacheSettings, RedisSettings
 from service.store.gate import Gate
 from service.store.limiter import Limiter
+
+if TYPE_CHECKING:
+    from service.store.redis.link import Link
 
 __all__ = ["Store", "open_store"]
 
@@ -18,22 +21,37 @@ class Store:
     cache: Cache
     gate: Gate
     limiter: Limiter
+    _link: "Link | None" = None
 
     @property
     def state(self) -> Literal["memory", "ok", "degraded"]:
-        return "memory"
+        if self._link is None:
+            return "memory"
+        return "ok" if self._link.up else "degraded"
 
     async def check(self) -> str | None:
         """What is wrong with Redis, in words, if anything is."""
-        return None
+        return await self._link.check() if self._link else None
 
 
 @asynccontextmanager
 async def open_store(
     redis_url: str | None, redis: RedisSettings, cache: CacheSettings
 ) -> AsyncIterator[Store]:
-    store = Store(Cache(int(cache.memory_mb * 2**20)), Gate(), Limiter())
-    try:
+    """A store that works whether or not Redis does. A bad URL or TLS file is a ValueError."""
+    capacity = int(cache.memory_mb * 2**20)
+    async with AsyncExitStack() as stack:
+        if redis_url:
+            from service.store.redis.cache import SharedCache
+            from service.store.redis.gate import SharedGate
+            from service.store.redis.limiter import SharedLimiter
+            from service.store.redis.link import Link
+
+            link = Link(redis_url, redis)
+            gate = SharedGate(link)
+            await stack.enter_async_context(link.watched(gate.catch_up))
+            store = Store(SharedCache(capacity, link), gate, SharedLimiter(link), link)
+        else:
+            store = Store(Cache(capacity), Gate(), Limiter())
+        stack.push_async_callback(store.cache.close)
         yield store
-    finally:
-        await store.cache.close()

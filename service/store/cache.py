@@ -67,9 +67,12 @@ class Cache:
         return entry.value if entry else None
 
     async def close(self) -> None:
-        for task in self._tasks:
-            task.cancel()
-        await asyncio.gather(*self._tasks, return_exceptions=True)
+        for flight in self._flights.values():
+            if not flight.got:
+                flight.task.cancel()
+        for _ in range(2):  # the flights, then the errands in which they release their leases
+            if self._tasks:
+                await asyncio.wait(self._tasks, timeout=GRACE)
 
     async def _get(
         self, key: str, produce: Produce, refresh: bool, private: bool, deadline: float
@@ -79,9 +82,9 @@ class Cache:
             if entry and entry.fresh and not entry.spare:
                 return Got(entry.value, "hit")
             flight = self._flights.get((key, refresh, private))
-            if flight is None or flight.task.done():
+            if flight is None or flight.task.done() or time.monotonic() >= flight.deadline + GRACE:
                 return await self._lead(Flight(key, produce, refresh, private, deadline))
-            await self._attend(flight, deadline)
+            await self._attend(flight, min(deadline, flight.deadline + GRACE))
             if flight.got and flight.shareable:
                 return flight.got if flight.got.source == "hit" else Got(flight.got.value, "shared")
             if time.monotonic() >= deadline:

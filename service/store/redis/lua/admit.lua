@@ -1,0 +1,52 @@
+-- KEYS: the engine, its lanes, then the accounts. The rules are those of Gate.admit.
+--include _base
+--include _gate
+local ask, now = cjson.decode(ARGV[1]), clock()
+local count = #KEYS - 1 - #ask.caps
+local engine, lanes = read_state(KEYS[1], now), {}
+for index = 0, count - 1 do lanes[index] = read_state(KEYS[index + 2], now) end
+
+local chosen, soonest, wait = nil, 0, math.huge
+for step = 0, count - 1 do
+  local index = (engine.turn + step) % count
+  local queue = math.max(lanes[index].slot - now, 0)
+  if lanes[index].left == 0 and queue < wait then chosen, wait = index, queue end
+  if lanes[index].left < lanes[soonest].left then soonest = index end
+end
+if engine.left > 0 or not chosen then
+  local who, state = 0, engine
+  if lanes[soonest].left > engine.left then who, state = soonest + 1, lanes[soonest] end
+  return cjson.encode({verdict = 'cooling_down', who = who, left = state.left, cause = state.cause})
+end
+
+local totals, over = {}, false
+for account, caps in ipairs(ask.caps) do
+  totals[account] = {}
+  for index, period in ipairs(ask.periods) do
+    local tally = read_tally(KEYS[1 + count + account], period)
+    totals[account][index] = tally
+    if ask.price > 0 and caps[index] >= 0 and tally[1] + ask.price > caps[index] then
+      over = true
+    end
+  end
+end
+if over then return cjson.encode({verdict = 'budget', totals = totals}) end
+if wait > ask.max_wait then
+  return cjson.encode({verdict = 'paced', wait = wait, totals = totals})
+end
+
+local lane = lanes[chosen]
+if ask.spacing > 0 then redis.call('HSET', lane.key, 'slot', now + wait + ask.spacing) end
+if count > 1 then redis.call('HSET', engine.key, 'turn', chosen + 1) end
+for _, state in ipairs({engine, lane}) do
+  if state.ends > 0 then redis.call('HSET', state.key, 'probe', now + wait + ask.probe_seconds) end
+end
+for account, tallies in ipairs(totals) do
+  for index, period in ipairs(ask.periods) do
+    charge(KEYS[1 + count + account], period, tallies[index], ask.price, 1)
+  end
+end
+return cjson.encode({
+  verdict = 'permit', lane = chosen, wait = wait, totals = totals,
+  due = {engine.ends > 0, lane.ends > 0}, struck = engine.strikes > 0 or lane.strikes > 0,
+})

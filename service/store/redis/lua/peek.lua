@@ -1,0 +1,2 @@
+--include _base
+return mend('HGET', KEYS[1], 'value') or ''

@@ -1,0 +1,139 @@
+"""Passwords, Unix sockets, TLS, Sentinel and Cluster, on real servers."""
+
+import asyncio
+import secrets
+import tempfile
+
+import pytest
+from structlog.testing import capture_logs
+
+from service.store.types import Budget, Got, Spent
+from tests.store.helpers import Producer, ask, once, until
+from tests.support.processes import free_port, wait_until
+from tests.support.topologies import Cluster, Sentinel, Tls, command, standalone
+
+
+async def shares(here, there):
+    key = f"search:{secrets.token_hex()}"
+    await once(here, Producer(), key)
+    return await once(there, Producer(b"again"), key) == Got(b"value", "hit")
+
+
+async def test_passwords_and_users(redis, replica):
+    command(redis, "ACL", "SETUSER", "app", "on", ">p/ss", "~*", "+@all", "-@dangerous")
+    command(redis, "ACL", "SETUSER", "guest", "on", ">guest", "~other:*", "+@all")
+    command(redis, "CONFIG", "SET", "requirepass", "hunter2")
+    place = f"127.0.0.1:{redis.port}"
+    right = await replica(f"redis://:hunter2@{place}")
+    assert await shares(right, await replica(f"redis://{place}", password="hunter2"))
+    limited = await replica(f"redis://app:p%2Fss@{place}")
+    assert await shares(right, limited)
+    assert await limited.check() is None
+    with capture_logs() as logs:
+        assert "refused the password" in await (await replica(f"redis://:oops@{place}")).check()
+        assert "wants a password" in await (await replica(f"redis://{place}")).check()
+        assert "denies this user" in await (await replica(f"redis://guest:guest@{place}")).check()
+    assert [log["cause"] for log in logs] == ["auth"] * 3
+    assert "oops" not in str(logs)
+
+
+async def test_a_database_that_does_not_exist(shared_redis, replica):
+    store = await replica(f"redis://127.0.0.1:{shared_redis.port}/99")
+    assert store.state == "degraded"
+    assert "out of range" in await store.check()
+
+
+async def test_unix_socket(replica):
+    with tempfile.TemporaryDirectory() as folder:  # a socket's path must be short
+        server = standalone(folder, "--unixsocket", f"{folder}/r.sock")
+        try:
+            assert await shares(await replica(server.url), await replica(f"unix://{folder}/r.sock"))
+        finally:
+            server.kill()
+
+
+async def test_tls_checks_the_authority_and_the_name(tmp_path, replica):
+    with Tls(tmp_path) as tls:
+        secure = await replica(tls.url, ca_file=tls.ca_file)
+        assert await shares(secure, await replica(tls.server.url))
+        assert "certificate verify failed" in await (await replica(tls.url)).check()
+        misnamed = await replica(f"rediss://127.0.0.1:{tls.port}", ca_file=tls.ca_file)
+        assert "mismatch" in await misnamed.check()
+        with pytest.raises(ValueError, match="SLUICE_REDIS__CA_FILE"):
+            await replica(tls.url, ca_file=tls.server.log)
+
+
+async def test_tls_with_a_client_certificate(tmp_path, replica):
+    with Tls(tmp_path, clients="yes") as tls:
+        assert (await replica(tls.url, ca_file=tls.ca_file)).state == "degraded"
+        files = {"ca_file": tls.ca_file, "cert_file": tls.ca_file, "key_file": tls.key_file}
+        assert await shares(await replica(tls.url, **files), await replica(tls.server.url))
+
+
+async def test_sharing_resumes_after_a_sentinel_failover(tmp_path, replica):
+    with Sentinel(tmp_path, password="hunter2") as group:
+        dead_first = group.url.replace("@", f"@127.0.0.1:{free_port()},") + "/2"
+        here, there = await replica(dead_first), await replica(group.url + "/2")
+        assert await shares(here, there)
+        assert "not of 'mainly'" in await (await replica(group.url + "ly")).check()
+        paid = ask(price=1, budgets=[Budget("a")])
+        await here.gate.admit(paid)
+        group.master.kill()
+        await here.gate.admit(paid)
+        await until(lambda: shares(here, there), timeout=60)
+        assert await there.gate.spent("a") == Spent(2, 2, 2, 2)
+
+
+async def test_a_planned_failover_is_followed_and_sentinels_may_then_go(tmp_path, replica):
+    with Sentinel(tmp_path) as group:
+        store, direct = await replica(group.url), await replica(group.replica.url)
+        command(group.sentinel, "SENTINEL", "FAILOVER", "main")
+        await until(lambda: direct.state == "ok")
+        await until(lambda: shares(direct, store))  # what the new master is told stays there
+        with capture_logs() as logs:
+            group.sentinel.kill()
+            await asyncio.sleep(0.2)
+            assert await shares(direct, store)
+        assert not logs
+
+
+async def test_entries_spread_over_a_cluster(shared_cluster, replica, prefix):
+    store = await replica(shared_cluster.url)
+    await asyncio.gather(*(once(store, Producer(), f"search:{n}") for n in range(60)))
+    held = [len(command(node, "KEYS", f"{prefix}:v1:*")) for node in shared_cluster.nodes]
+    assert sum(held) == 60
+    assert all(held)
+    assert await store.check() is None
+
+
+async def test_a_cluster_behind_a_plain_url_is_explained(shared_cluster, replica):
+    stores = [await replica(node.url) for node in shared_cluster.nodes]
+    for store in stores:
+        assert "redis+cluster://" in await store.check()
+
+
+async def test_a_cluster_is_followed_through_a_migration_and_a_restart(tmp_path, replica, prefix):
+    with Cluster(tmp_path) as cluster:
+        store = await replica(cluster.url)
+        await once(store, Producer())
+        held = {node: command(node, "KEYS", f"{prefix}:v1:*") for node in cluster.nodes}
+        target, _, source = sorted(held, key=held.get)
+        [key] = held[source]
+        slot = command(source, "CLUSTER", "KEYSLOT", key)
+        source_id, target_id = (command(node, "CLUSTER", "MYID") for node in (source, target))
+        reader = await replica(cluster.url)
+        with capture_logs() as logs:
+            command(target, "CLUSTER", "SETSLOT", slot, "IMPORTING", source_id)
+            command(source, "CLUSTER", "SETSLOT", slot, "MIGRATING", target_id)
+            command(source, "MIGRATE", "127.0.0.1", target.port, key, 0, 30_000)
+            assert await reader.cache.peek("search:q") == b"value"
+            for node in (target, source):
+                command(node, "CLUSTER", "SETSLOT", slot, "NODE", target_id)
+            assert await once(reader, Producer()) == Got(b"value", "hit")
+        assert not logs
+
+        source.kill()
+        await until(lambda: store.state == reader.state == "degraded")
+        source.start()
+        wait_until(lambda: b"state:ok" in command(source, "CLUSTER", "INFO"), "the node")
+        await until(lambda: shares(store, reader))
