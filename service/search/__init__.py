@@ -1,0 +1,1 @@
+"""Routes a query to engines, calls them, and filters, fuses and scores what they find."""

@@ -1,0 +1,114 @@
+"""An engine together with the operator's settings for it."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from providers.engine import Account, Capabilities, Engine
+from providers.registry import engines
+from service.search.config import EngineSettings
+from service.store.config import parse_rate
+from service.store.types import Budget, Rate
+
+# Engines that share a vendor's account share these too, unless they set their own.
+_INHERITED = ("api_key", "base_url", "rate", "timeout", "cache_ttl")
+
+
+@dataclass(frozen=True, slots=True)
+class Backend:
+    name: str
+    engine: Engine
+    accounts: tuple[Account, ...]  # one for each key
+    lanes: tuple[str, ...]  # the store's name for each of those
+    missing: str | None  # what to set, where the engine cannot be used yet
+    rate: Rate | None
+    timeout: float
+    cache_ttl: float | None
+    price: float
+    token_prices: tuple[float, float]
+    budget: Budget
+    identity: str  # differs between replicas whose settings would give different results
+
+    @property
+    def capabilities(self) -> Capabilities:
+        return self.engine.capabilities
+
+    def unusable(self) -> str | None:
+        ends = self.capabilities.ends
+        if ends and datetime.now(UTC).date() >= ends:
+            return f"{self.capabilities.title} ended on {ends}"
+        return self.missing
+
+
+def variable(section: str, name: str) -> str:
+    return f"SLUICE_ENGINES__{section}__{name}".upper()
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
+
+
+def _merged(shared: EngineSettings, own: EngineSettings) -> EngineSettings:
+    values = {name: getattr(shared, name) for name in _INHERITED}
+    values |= shared.model_extra or {}
+    return own.model_copy(update={k: v for k, v in values.items() if k not in own.model_fields_set})
+
+
+def _options(can: Capabilities, settings: EngineSettings) -> dict[str, str]:
+    given = {option.name: option.default for option in can.options} | (settings.model_extra or {})
+    return {
+        name: value if isinstance(value, str) else json.dumps(value)
+        for name, value in given.items()
+        if value is not None
+    }
+
+
+def _missing(can: Capabilities, settings: EngineSettings, options: Mapping[str, str]) -> str | None:
+    needed = [option.name for option in can.options if option.required]
+    needed = [name for name in needed if name not in options]
+    if can.key == "required" and not settings.api_key:
+        needed.insert(0, "api_key")
+    if can.kind == "local":
+        needed += [] if settings.path else ["path"]
+    elif not (can.origin or settings.base_url):
+        needed.append("base_url")
+    names = " and ".join(variable(can.account or can.name, name) for name in needed)
+    return f"set {names}" if needed else None
+
+
+def _backend(engine: Engine, sections: Mapping[str, EngineSettings], user_agent: str) -> Backend:
+    can = engine.capabilities
+    section = can.account or can.name
+    own = sections.get(can.name, EngineSettings())
+    shared = sections.get(section, EngineSettings())
+    settings = _merged(shared, own)
+    # A route's section, such as `google`, is its one engine's own.
+    priced = own if can.name in sections or section in engines() else shared
+    own_cap = own.model_fields_set & {"daily_budget", "monthly_budget"}
+    capped = (can.name, own) if own_cap else (section, shared)
+    keys: list[str | None] = [key.get_secret_value() for key in settings.api_key]
+    options = _options(can, settings)
+    rate = settings.rate or (keys and can.keyed_rate) or can.rate
+    return Backend(
+        name=can.name,
+        engine=engine,
+        accounts=tuple(Account(settings.base_url, k, options, user_agent) for k in keys or [None]),
+        lanes=tuple(f"{section}:{_digest(f'{settings.base_url} {k}')}" for k in keys or [None]),
+        missing=_missing(can, settings, options),
+        rate=parse_rate(rate) if rate else None,
+        timeout=settings.timeout or can.timeout,
+        cache_ttl=settings.cache_ttl,
+        price=can.price if priced.price is None else priced.price,
+        token_prices=(
+            can.token_prices[0] if priced.input_price is None else priced.input_price,
+            can.token_prices[1] if priced.output_price is None else priced.output_price,
+        ),
+        budget=Budget(f"engine:{capped[0]}", capped[1].daily_budget, capped[1].monthly_budget),
+        identity=f"{can.name}:{_digest(repr((settings.base_url, sorted(options.items()))))}",
+    )
+
+
+def configure(sections: Mapping[str, EngineSettings], user_agent: str) -> dict[str, Backend]:
+    return {name: _backend(engine, sections, user_agent) for name, engine in engines().items()}

@@ -1,0 +1,31 @@
+"""What one route found for one query: the unit that is cached and shared."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from service.models.search import EngineReport, Result, Suggestion
+
+# Part of every cache key. Raise it when older replicas could not read the new form.
+VERSION = 1
+
+Failure = Literal["failed", "deadline", "paced", "budget"]
+
+
+class Findings(BaseModel):
+    results: list[Result] = Field(default_factory=list)
+    engines: list[EngineReport] = Field(default_factory=list)
+    filters: dict[str, str] = Field(default_factory=dict)
+    warnings: list[str] = Field(default_factory=list)
+    related: list[Suggestion] = Field(default_factory=list)
+    cost: float = 0  # what a caller who reuses it has saved
+    failure: Failure | None = None
+    retry_after: float | None = None
+    cache: str = "miss"
+
+    def as_stale(self, failed: "Findings") -> "Findings":
+        """These results, in place of a failure, whose reports still say what went wrong."""
+        when = self.results[0].metadata.retrieved_at
+        warning = f"stale_results: no engine could answer, so these results date from {when}"
+        changes = {"engines": failed.engines, "warnings": [warning], "cache": "stale"}
+        return self.model_copy(update=changes)

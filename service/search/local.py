@@ -1,0 +1,81 @@
+"""The in-memory index behind the `local` engine."""
+
+import asyncio
+import json
+import sqlite3
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+from providers.engine import Reply, Request
+from providers.errors import Rejected
+from providers.local import spaced
+from service.models.fetch import Page
+
+_SCHEMA = """
+    CREATE VIRTUAL TABLE pages USING fts5(
+        title, text, url UNINDEXED, date UNINDEXED, author UNINDEXED, language UNINDEXED,
+        tokenize = 'porter unicode61 remove_diacritics 2'
+    )
+"""
+_SEARCH = """
+    SELECT title, url, snippet(pages, 1, '', '', '…', 48), date, author, language
+    FROM pages WHERE pages MATCH ? AND rank MATCH 'bm25(4.0, 1.0)' ORDER BY rank LIMIT ?
+"""
+# FTS5 takes quadratic time to choose a snippet in a long text, so files are indexed in parts.
+_PART = 20_000
+
+
+def _parts(text: str) -> list[str]:
+    parts, start = [], 0
+    while start < len(text):
+        end = start + _PART
+        if end < len(text):
+            end = max(text.rfind("\n", start + _PART // 2, end), 0) or end
+        parts.append(text[start:end])
+        start = end
+    return parts
+
+
+class LocalIndex:
+    """SQLite runs on one thread of its own, so that a long query holds up nothing else."""
+
+    def __init__(self) -> None:
+        self.files = 0
+        self._thread = ThreadPoolExecutor(1, "local-index")
+        self._db = sqlite3.connect(":memory:", check_same_thread=False)
+
+    async def add(self, page: Page) -> None:
+        await asyncio.wrap_future(self._thread.submit(self._add, page))
+
+    def _add(self, page: Page) -> None:
+        if not self.files:
+            self._db.execute(_SCHEMA)
+        facts = (page.url, page.date_published, page.author, page.language)
+        rows = [(spaced(page.title), spaced(part), *facts) for part in _parts(page.text)]
+        with self._db:
+            self._db.executemany("INSERT INTO pages VALUES (?, ?, ?, ?, ?, ?)", rows)
+        self.files += 1
+
+    async def answer(self, request: Request) -> Reply:
+        abandoned = threading.Event()
+        match, limit = request.params["q"], int(request.params["limit"])
+        job = self._thread.submit(self._search, match, limit, abandoned)
+        try:
+            return Reply(200, await asyncio.wrap_future(job))
+        except sqlite3.OperationalError as error:
+            raise Rejected(f"the index cannot take this query: {error}") from None
+        finally:
+            abandoned.set()
+
+    def _search(self, match: str, limit: int, abandoned: threading.Event) -> bytes:
+        best: dict[str, tuple[str, ...]] = {}  # each file's best part
+        self._db.set_progress_handler(abandoned.is_set, 1000)
+        for row in self._db.execute(_SEARCH, (match, 1000)) if self.files else ():
+            best.setdefault(row[1], row)
+            if len(best) >= limit:
+                break
+        return json.dumps(list(best.values())).encode()
+
+    def close(self) -> None:
+        self._thread.submit(self._db.close)
+        self._thread.shutdown(wait=False)

@@ -1,0 +1,108 @@
+"""Which engines a request goes to, and in what order."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from providers.query import Topic
+from providers.routes import AUTO, KEYLESS, ROUTES, TOPIC_FIRST, WEB_ORDER
+from service.call import Caller, Refused
+from service.models.search import EngineReport
+from service.search.backends import Backend
+
+Route = tuple[Backend, ...]
+
+# Whoever names these wants that collection, and the web is no substitute for it.
+_NO_FALLBACK = ("local", "academic")
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    routes: tuple[Route, ...]  # walked side by side, and fused
+    stand_in: Route = ()  # walked if none of several routes answers
+    named: frozenset[str] = frozenset()  # what the caller asked for; empty for `auto`
+    unconfigured: tuple[EngineReport, ...] = ()
+
+
+def _members(name: str) -> tuple[str, ...]:
+    return ROUTES.get(name, (name,))
+
+
+def may_use(caller: Caller, engine: str) -> bool:
+    return caller.engines is None or any(engine in _members(name) for name in caller.engines)
+
+
+class Router:
+    def __init__(self, backends: Mapping[str, Backend], route: Sequence[str]) -> None:
+        self.backends = backends
+        self._listed = tuple(dict.fromkeys(member for name in route for member in _members(name)))
+
+    def _usable(self, names: Iterable[str], caller: Caller) -> Route:
+        backends = (self.backends[name] for name in names if may_use(caller, name))
+        return tuple(backend for backend in backends if not backend.unusable())
+
+    def auto(self, caller: Caller, topic: Topic | None = None) -> Route:
+        if self._listed:
+            route = self._usable(self._listed, caller)
+        else:
+            route = self._usable(WEB_ORDER, caller) or self._usable(KEYLESS, caller)
+        # A key limited to engines off the route would otherwise have no `auto` at all.
+        route = route or self._usable(_members_of(caller.engines or ()), caller)
+        if topic != "news":
+            return route
+        on_route = {backend.name for backend in route}
+        news = [
+            backend
+            for backend in self._usable(TOPIC_FIRST["news"], caller)
+            if on_route & {backend.name, backend.capabilities.account}
+        ]
+        return (*news, *(backend for backend in route if backend not in news))
+
+    def _auto_routes(self, caller: Caller, topic: Topic | None) -> list[Route]:
+        if topic == "academic":
+            # Each covers other fields, so that one finding nothing says nothing of the next.
+            scholarly = self._usable(self._listed or TOPIC_FIRST["academic"], caller)
+            if routes := [(b,) for b in scholarly if b.capabilities.kind == "academic"]:
+                return list(routes)
+        return [route] if (route := self.auto(caller, topic)) else []
+
+    def involves_model(self, choice: str) -> bool:
+        names = [
+            n for name in choice.split(",") for n in (self._listed if name == AUTO else [name])
+        ]
+        return any(self.backends[name].capabilities.kind == "model" for name in _members_of(names))
+
+    def unconfigured(self, name: str) -> EngineReport:
+        members = (self._listed or KEYLESS) if name == AUTO else _members(name)
+        advice = dict.fromkeys(filter(None, (self.backends[m].unusable() for m in members)))
+        detail = ", or ".join(advice) or "this key may use none of the configured engines"
+        return EngineReport(name=name, status="not_configured", detail=detail)
+
+    def plan(self, choice: str, topic: Topic | None, fallback: bool, caller: Caller) -> Plan:
+        names = choice.split(",")
+        routes: list[Route] = []
+        unconfigured = []
+        for name in names:
+            found = self._auto_routes(caller, topic) if name == AUTO else self._named(name, caller)
+            routes += [route for route in found if route not in routes]
+            if not found:
+                unconfigured.append(self.unconfigured(name))
+        if AUTO in names:
+            return Plan(tuple(routes), unconfigured=tuple(unconfigured))
+        named = frozenset(_members_of(names))
+        rest: Route = ()
+        if fallback and any(self.backends[n].capabilities.kind not in _NO_FALLBACK for n in named):
+            rest = tuple(b for b in self.auto(caller, topic) if b.name not in named)
+        if len(names) == 1 and routes:
+            return Plan(((*routes[0], *rest),), named=named)
+        return Plan(tuple(routes), rest, named, tuple(unconfigured))
+
+    def _named(self, name: str, caller: Caller) -> list[Route]:
+        if not any(may_use(caller, member) for member in _members(name)):
+            allowed = ", ".join(sorted(caller.engines or ()))
+            detail = f"search_engine: this key may not use {name}; it may use {allowed}"
+            raise Refused(403, "engine_not_allowed", detail)
+        return [route] if (route := self._usable(_members(name), caller)) else []
+
+
+def _members_of(names: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(member for name in sorted(names) for member in _members(name)))

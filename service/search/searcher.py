@@ -1,0 +1,125 @@
+"""The search call: plan the routes, walk them side by side, and write the reply."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+
+from providers.query import Query
+from service.call import Call, Refused
+from service.models.base import CacheMode
+from service.models.search import Result, SearchOptions, SearchReply
+from service.search.backends import Backend
+from service.search.collect import Collector, Wanted
+from service.search.config import SearchSettings
+from service.search.credibility import Credibility
+from service.search.findings import Findings
+from service.search.reply import write_reply
+from service.search.routing import Route, Router
+from service.search.transport import Transport
+from service.search.upstream import Upstream
+from service.search.walk import Leg, Walker
+from service.store import Store
+from service.store.config import CacheSettings
+from service.telemetry import metrics
+from service.text.dates import parse_date_range
+from service.text.sites import Sites
+
+DEFAULT_TIMEOUT = 8
+MODEL_TIMEOUT = 40
+
+
+def _query(options: SearchOptions, text: str) -> Query:
+    order = options.sort_results_by
+    return Query(
+        text=text,
+        count=options.result_count,
+        content_country=options.content_country,
+        search_lang=options.search_lang,
+        output_lang=options.output_lang,
+        date_range=parse_date_range(options.date_range) if options.date_range else None,
+        safesearch=options.safesearch,
+        # Sorted, so that the same filters in another order share a cache entry.
+        site_blacklist=tuple(sorted(options.site_blacklist)),
+        site_whitelist=tuple(sorted(options.site_whitelist)),
+        exact_terms=tuple(options.exact_terms),
+        exclude_terms=tuple(options.exclude_terms),
+        drop_similar=None if options.filter is None else options.filter == "1",
+        geolocation=options.geolocation,
+        result_language=options.search_result_language,
+        sort="date" if order == "date" else "relevance" if order == "relevance" else None,
+        topic=options.topic,
+        file_type=options.file_type,
+        max_uses=options.max_uses,
+    )
+
+
+class Searcher:
+    def __init__(
+        self,
+        settings: SearchSettings,
+        cache: CacheSettings,
+        router: Router,
+        store: Store,
+        transport: Transport,
+        blacklist: Sites,
+    ) -> None:
+        self.router = router
+        self._settings = settings
+        self._store = store
+        self._transport = transport
+        self._blacklist = blacklist
+        self._credibility = Credibility(settings.domain_tiers)
+        self._walker = Walker(store, cache, settings.hedge_after, self._collector)
+
+    def _collector(self, backend: Backend, wanted: Wanted, call: Call) -> Collector:
+        settings = self._settings
+        upstream = Upstream(backend, call, self._store, self._transport, settings.retries)
+        return Collector(upstream, wanted, self._blacklist, self._credibility, settings.extra_pages)
+
+    def default_timeout(self, options: SearchOptions) -> float:
+        model_backed = self.router.involves_model(options.search_engine)
+        return MODEL_TIMEOUT if model_backed else DEFAULT_TIMEOUT
+
+    async def search(
+        self, options: SearchOptions, queries: Sequence[str], call: Call
+    ) -> SearchReply:
+        """An engine's failure is part of the reply. Only the caller's own limits raise."""
+        started = time.monotonic()
+        plan = self.router.plan(options.search_engine, options.topic, options.fallback, call.caller)
+        wanted = [Wanted(_query(options, text), options.min_credibility) for text in queries]
+        found = await self._walk_all(plan.routes, wanted, options.cache, call)
+        if plan.stand_in and all(each.failure for each in found):
+            found += await self._walk_all([plan.stand_in], wanted, options.cache, call)
+        if all(each.failure for each in found):
+            _refuse_if_over_budget(found, call)
+        return write_reply(options, queries, plan, found, time.monotonic() - started, call.usage)
+
+    async def _walk_all(
+        self, routes: Sequence[Route], wanted: Sequence[Wanted], mode: CacheMode, call: Call
+    ) -> list[Findings]:
+        legs = [Leg(route, each, alone=len(routes) == 1) for each in wanted for route in routes]
+        if len(legs) == 1:
+            return [await self._walk(legs[0], mode, call)]
+        async with asyncio.TaskGroup() as group:
+            tasks = [group.create_task(self._walk(leg, mode, call)) for leg in legs]
+        return [task.result() for task in tasks]
+
+    async def _walk(self, leg: Leg, mode: CacheMode, call: Call) -> Findings:
+        found = await self._walker.walk(leg, mode, call)
+        # The list may have grown since the entry was made, or differ on the replica that made it.
+        found.results = [result for result in found.results if self._allowed(result)]
+        if call.listener:
+            landed = found.model_dump(mode="json", include={"engines", "results", "cache"})
+            call.emit("results", {"query": leg.wanted.query.text, **landed})
+        return found
+
+    def _allowed(self, result: Result) -> bool:
+        return not self._blacklist.matches(result.url)
+
+
+def _refuse_if_over_budget(found: Sequence[Findings], call: Call) -> None:
+    for each in found:
+        if each.failure == "budget":
+            metrics.REFUSALS.labels("budget_spent", call.caller.name).inc()
+            detail = "This key's spend cap is reached; see GET /usage."
+            raise Refused(429, "budget_spent", detail, retry_after=each.retry_after)

@@ -1,0 +1,161 @@
+"""The filters that the gateway enforces itself, on whatever an engine returns."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from pathlib import PurePosixPath
+from urllib.parse import urlsplit
+
+from providers.engine import Capabilities, Hit
+from providers.query import Filter, Query
+from service.models.search import Result
+from service.text.dates import period_of
+from service.text.sites import Sites
+
+# These can be judged from any hit. The rest need a date or a language, or cannot be judged.
+_ALWAYS = frozenset({"site_blacklist", "site_whitelist", "exactTerms", "excludeTerms", "file_type"})
+_DROPPING = _ALWAYS | {"date_range", "search_result_language"}
+_PAGE_ENDINGS = ("", ".html", ".htm", ".php", ".asp", ".aspx", ".jsp", ".shtml")
+# Scripts from Thai onwards mostly run their words together, or attach endings to them.
+_SPACED = r"[^\W\u0e00-\U0010ffff]"
+
+
+def filters_set(query: Query) -> list[Filter]:
+    values: dict[Filter, object] = {
+        "content_country": query.content_country,
+        "search_lang": query.search_lang,
+        "output_lang": query.output_lang,
+        "date_range": query.date_range,
+        "safesearch": query.safesearch,
+        "site_blacklist": query.site_blacklist,
+        "site_whitelist": query.site_whitelist,
+        "exactTerms": query.exact_terms,
+        "excludeTerms": query.exclude_terms,
+        "filter": query.drop_similar is not None,
+        "geolocation": query.geolocation,
+        "search_result_language": query.result_language,
+        "sort_results_by": query.sort,
+        "topic": query.topic,
+        "file_type": query.file_type,
+    }
+    return [name for name, value in values.items() if value]
+
+
+def _folded(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().replace("’", "'").split())
+
+
+def _phrase(term: str) -> re.Pattern[str]:
+    """Matches whole words, so that excluding `art` keeps `party`."""
+    text = _folded(term)
+    before = f"(?<!{_SPACED})" if re.match(_SPACED, text) else ""
+    after = f"(?!{_SPACED})" if re.match(_SPACED, text[-1:]) else ""
+    return re.compile(before + re.escape(text) + after)
+
+
+def _has_type(url: str, file_type: str) -> bool:
+    ending = PurePosixPath(urlsplit(url).path).suffix.lower()
+    return ending in _PAGE_ENDINGS if file_type in ("html", "htm") else ending == f".{file_type}"
+
+
+def _primary(language: str) -> str:
+    return language.lower().replace("_", "-").partition("-")[0]
+
+
+def newest_first(results: Sequence[Result]) -> list[Result]:
+    """Undated results keep their order, after the dated ones."""
+
+    def age(result: Result) -> float:
+        period = period_of(result.metadata.date_published)
+        return -period[0].timestamp() if period else float("inf")
+
+    return sorted(results, key=age)
+
+
+class Sieve:
+    """Judges one engine's hits, and remembers enough to say who applied each filter."""
+
+    def __init__(self, query: Query, capabilities: Capabilities, blacklist: Sites) -> None:
+        self._query = query
+        self._kind = capabilities.kind
+        self._blacklists = (blacklist, Sites(query.site_blacklist))
+        self._whitelist = Sites(query.site_whitelist)
+        self._exact = [_phrase(term) for term in query.exact_terms]
+        self._excluded = [_phrase(term) for term in query.exclude_terms]
+        self._set = filters_set(query)
+        self._applied = frozenset(self._set)
+        self._texts: set[str] = set()
+        self._hits = self._dated = self._with_language = 0
+
+    def will_drop(self, applied: frozenset[Filter]) -> bool:
+        left_to_us = _DROPPING.intersection(self._set) - applied
+        return bool(left_to_us or self._blacklists[0])
+
+    def trust(self, applied: frozenset[Filter]) -> None:
+        """Takes the engine's word for these, as long as every one of its pages carries them."""
+        self._applied &= applied
+
+    def passes(self, hit: Hit) -> bool:
+        self._hits += 1
+        self._dated += bool(hit.date)
+        self._with_language += bool(hit.language)
+        return self._site_fits(hit.url) and self._facts_fit(hit) and self._words_fit(hit)
+
+    def _site_fits(self, url: str) -> bool:
+        if any(blacklist.matches(url) for blacklist in self._blacklists):
+            return False
+        return not self._whitelist or self._whitelist.matches(url)
+
+    def _facts_fit(self, hit: Hit) -> bool:
+        query, applied = self._query, self._applied
+        wanted = query.file_type
+        if wanted and "file_type" not in applied and not _has_type(hit.url, wanted):
+            return False
+        if query.date_range and "date_range" not in applied and (period := period_of(hit.date)):
+            start, end = query.date_range.bounds(datetime.now(UTC))
+            if period[1] < start or period[0] > end:
+                return False
+        if query.result_language and hit.language and "search_result_language" not in applied:
+            return _primary(hit.language) == _primary(query.result_language)
+        return True
+
+    def _words_fit(self, hit: Hit) -> bool:
+        if not (self._exact or self._excluded or self._query.drop_similar):
+            return True
+        text = _folded(f"{hit.title} | {hit.snippet}")
+        if any(phrase.search(text) for phrase in self._excluded):
+            return False
+        # The engine saw the whole page, so its match need not show in the snippet.
+        if "exactTerms" not in self._applied and not all(p.search(text) for p in self._exact):
+            return False
+        if self._query.drop_similar and hit.snippet and text in self._texts:
+            return False
+        self._texts.add(text)
+        return True
+
+    def report(self) -> dict[str, str]:
+        return {name: self._who(name) for name in self._set}
+
+    def _who(self, name: Filter) -> str:
+        query = self._query
+        by_nature = {
+            "topic": query.topic == self._kind
+            or (query.topic == "general" and self._kind not in ("news", "academic")),
+            "sort_results_by": query.sort == "relevance",
+        }
+        if name in self._applied or by_nature.get(name):
+            return "engine"
+        judged = {
+            "date_range": self._dated or not self._hits,
+            "sort_results_by": self._dated or not self._hits,
+            "search_result_language": self._with_language or not self._hits,
+            "filter": query.drop_similar,
+        }
+        return "gateway" if name in _ALWAYS or judged.get(name) else "ignored"
+
+    def warnings(self, results: Sequence[Result]) -> list[str]:
+        undated = sum(not result.metadata.date_published for result in results)
+        if undated and "date_range" in self._set and self._who("date_range") == "gateway":
+            return [f"undated_results: date_range could not be checked on {undated} of the results"]
+        return []
