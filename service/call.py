@@ -1,11 +1,13 @@
 """One request on its way down the layers: who asks, until when, and what it has spent."""
 
+import math
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from service.models.base import Usage
+from service.telemetry import metrics
 
 # Receives an event's name and its JSON-ready data. It must not block.
 Listener = Callable[[str, Mapping[str, Any]], None]
@@ -22,6 +24,13 @@ class Refused(Exception):
         self.code = code
         self.detail = detail
         self.retry_after = retry_after
+        self.headers = retry_header(retry_after)
+        if status == 401:
+            self.headers["WWW-Authenticate"] = "Bearer"
+
+
+def retry_header(seconds: float | None) -> dict[str, str]:
+    return {} if seconds is None else {"Retry-After": str(max(1, math.ceil(seconds)))}
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +41,12 @@ class Caller:
     engines: frozenset[str] | None = None  # None allows all
     daily_budget: float | None = None  # US dollars
     monthly_budget: float | None = None
+    rate_limit: str = "off"
+
+    @property
+    def account(self) -> str:
+        """The store's name for this caller's spending."""
+        return f"caller:{self.name}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +66,10 @@ class Call:
     def within(self, seconds: float) -> "Call":
         """The same call, for a step that must end sooner. It spends from the same account."""
         return replace(self, deadline=min(self.deadline, time.monotonic() + seconds))
+
+    def spend(self, service: str, dollars: float) -> None:
+        self.usage.estimated_cost = round(self.usage.estimated_cost + dollars, 8)
+        metrics.SPEND.labels(service, self.caller.name).inc(dollars)
 
     def emit(self, event: str, data: Mapping[str, Any]) -> None:
         if self.listener:

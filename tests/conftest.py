@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.gateway import Server, environment
 from tests.support.processes import Redis
 from tests.support.web import Web
 
@@ -62,3 +63,34 @@ def redis(tmp_path):
     server = Redis(tmp_path)
     yield server
     server.kill()
+
+
+def _serving(web, folder):
+    servers = []
+
+    def start(*arguments, **settings):
+        servers.append(Server(folder, environment(web, **settings), *arguments))
+        return servers[-1]
+
+    yield start
+    for server in servers:
+        server.kill()
+
+
+@pytest.fixture
+def serve(web, tmp_path):
+    """`serve(*flags, **settings)` starts `sluice serve` against `web`: see `environment`."""
+    yield from _serving(web, tmp_path)
+
+
+@pytest.fixture(scope="module")
+def module_web():
+    server = Web()
+    yield server
+    server.close()
+
+
+@pytest.fixture(scope="module")
+def module_serve(module_web, tmp_path_factory):
+    """The same against `module_web`, for a server that a module's tests share, to save time."""
+    yield from _serving(module_web, tmp_path_factory.mktemp("gateway"))

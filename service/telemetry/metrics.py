@@ -1,16 +1,12 @@
 """Every Prometheus metric. Label values come from closed sets, never from callers' text."""
 
 import os
+from collections.abc import Iterable
+from pathlib import Path
 
-from prometheus_client import (
-    REGISTRY,
-    CollectorRegistry,
-    Counter,
-    Gauge,
-    Histogram,
-    generate_latest,
-    multiprocess,
-)
+from prometheus_client import REGISTRY, CollectorRegistry, Counter, Gauge, Histogram, Metric
+from prometheus_client.multiprocess import MultiProcessCollector
+from prometheus_client.registry import Collector
 
 _SECONDS = (0.005, 0.025, 0.1, 0.25, 0.5, 1, 2, 4, 8, 15, 40, 120)
 
@@ -68,10 +64,24 @@ REDIS_SECONDS = Histogram(
 FEEDBACK = Counter("sluice_feedback", "Answers to 'Was this helpful?'.", ["engine", "helpful"])
 
 
-def render() -> bytes:
-    """The exposition text, summed over the worker processes where there are several."""
-    if "PROMETHEUS_MULTIPROC_DIR" not in os.environ:
-        return generate_latest(REGISTRY)
-    registry = CollectorRegistry()
-    multiprocess.MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
-    return generate_latest(registry)
+class _AllWorkers(Collector):
+    """Sums the files that the worker processes write, leaving out the gauges of dead ones."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def collect(self) -> Iterable[Metric]:
+        for file in self._folder.glob("gauge_live*.db"):
+            try:
+                os.kill(int(file.stem.rpartition("_")[2]), 0)
+            except ProcessLookupError:
+                file.unlink(missing_ok=True)
+        return MultiProcessCollector(None, str(self._folder)).collect()  # type: ignore[no-untyped-call, no-any-return]
+
+
+def registry() -> CollectorRegistry:
+    if not (folder := os.environ.get("PROMETHEUS_MULTIPROC_DIR")):
+        return REGISTRY
+    summed = CollectorRegistry()
+    summed.register(_AllWorkers(Path(folder)))
+    return summed

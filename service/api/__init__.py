@@ -1,0 +1,1 @@
+"""HTTP only: routes, keys and limits, error shapes, dialects, MCP and the console."""

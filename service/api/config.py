@@ -1,0 +1,51 @@
+"""Settings of a caller, and the grammar of API keys."""
+
+import re
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr
+
+from providers.routes import AUTO, engine_names, known_name
+from service.models.base import nearest
+from service.models.lists import CommaList
+from service.search.config import Dollars, RateText
+
+
+def _engine(name: str) -> str:
+    if (known := known_name(name)) in (None, AUTO):
+        real = [name for name in engine_names() if name != AUTO]
+        raise ValueError(f"{name[:60]!r} is not an engine.{nearest(name, real)}")
+    return str(known)
+
+
+def split_key(pair: SecretStr) -> tuple[str, str]:
+    """Names are lower case, as they are when they come from a variable's name."""
+    name, _, key = pair.get_secret_value().partition(":")
+    return name.lower(), key
+
+
+def _named_key(pair: SecretStr) -> SecretStr:
+    name, key = split_key(pair)
+    if not (re.fullmatch(r"[a-z0-9_.-]{1,64}", name) and re.fullmatch(r"[!-~]+", key)):
+        raise ValueError(
+            "write `name:key`, with a name of letters, digits, `_`, `.` or `-`, "
+            "and a key of visible ASCII characters"
+        )
+    return pair
+
+
+EngineName = Annotated[str, AfterValidator(_engine)]
+NamedKey = Annotated[SecretStr, AfterValidator(_named_key)]
+
+
+class CallerSettings(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    rate_limit: RateText | None = Field(
+        None, description="Replaces `SLUICE_RATE_LIMIT` for this key."
+    )
+    engines: CommaList[EngineName] | None = Field(
+        None, description="The only engines that this key may use."
+    )
+    daily_budget: Dollars | None = Field(None, description="US dollars a UTC day, at most.")
+    monthly_budget: Dollars | None = Field(None, description="US dollars a UTC month, at most.")

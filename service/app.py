@@ -1,0 +1,85 @@
+"""The application: its routes, its one middleware, and the lifespan that owns every pool."""
+
+import asyncio
+import signal
+import threading
+from collections.abc import AsyncIterator
+from contextlib import ExitStack, asynccontextmanager
+from types import FrameType
+from typing import Any, NoReturn
+
+import structlog
+from fastapi import FastAPI
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+
+from service.api import routes
+from service.api.admission import Admission, Policy
+from service.api.keys import Keyring
+from service.call import Refused
+from service.loading import load
+from service.outbound import VERSION
+from service.settings import Settings
+from service.telemetry import logs, tracing
+from service.wiring import open_gateway
+
+log = structlog.get_logger()
+
+
+def _on_sigterm(draining: threading.Event) -> None:
+    """Uvicorn drains by itself, but tells the application nothing until it has finished."""
+    server_handler = signal.getsignal(signal.SIGTERM)
+    if not callable(server_handler) or threading.current_thread() is not threading.main_thread():
+        return
+
+    def handle(number: int, frame: FrameType | None) -> None:
+        draining.set()
+        server_handler(number, frame)
+
+    signal.signal(signal.SIGTERM, handle)
+
+
+async def _no_route(request: Request, error: Exception) -> NoReturn:
+    assert isinstance(error, HTTPException)
+    if error.status_code == 405:
+        refused = Refused(405, "method_not_allowed", f"This route does not take {request.method}.")
+    else:
+        refused = Refused(error.status_code, "not_found", "There is no such route; see /docs.")
+    refused.headers.update(error.headers or {})
+    raise refused
+
+
+def create_app(settings: Settings) -> FastAPI:
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Any]]:
+        draining = threading.Event()
+        _on_sigterm(draining)
+        with ExitStack() as stack:
+            stack.callback(logs.flush)
+            if settings.tracing:
+                stack.enter_context(tracing.exporting(VERSION))
+            async with open_gateway(settings) as gateway:
+                stack.callback(asyncio.create_task(gateway.fetcher.warm()).cancel)
+                log.info("ready", version=VERSION)
+                yield {"gateway": gateway, "draining": draining}
+
+    app = FastAPI(
+        title="Sluice",
+        version=VERSION,
+        lifespan=lifespan,
+        openapi_url=None,
+        exception_handlers={HTTPException: _no_route},
+        # FastAPI's own spans would record query strings, and so what people search for.
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
+    app.router.routes += routes.ROUTES
+    keyring = Keyring(settings.api_keys, settings.callers, settings.rate_limit)
+    app.add_middleware(Admission, Policy(keyring, [], settings.max_in_flight, settings.log_queries))
+    return app
+
+
+def from_environment() -> FastAPI:
+    """What each of the server's processes runs."""
+    settings = load().settings
+    logs.configure(settings.log_level)
+    return create_app(settings)

@@ -1,0 +1,104 @@
+"""`sluice doctor`: tries everything that is configured, and says what to fix."""
+
+import asyncio
+import json
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING
+
+import click
+
+from service.cli.shared import load_settings, run_job, settings_options, show
+
+if TYPE_CHECKING:
+    from service.gateway.calls import Gateway
+    from service.search.backends import Backend
+    from service.settings import Settings
+
+_TRIAL_QUERY = "water"
+_ADVICE = {
+    "auth_failed": "Check {prefix}API_KEY.",
+    "quota_spent": "Add credit with the vendor, or raise the cap.",
+    "rate_limited": "Lower {prefix}RATE.",
+    "blocked": "Wait, or configure another engine.",
+    "timeout": "Check the network and proxy, or raise {prefix}TIMEOUT.",
+    "unavailable": "Check the network, the proxy and {prefix}BASE_URL.",
+    "bad_response": "Check that {prefix}BASE_URL points at this engine.",
+}
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    ok: bool
+    detail: str
+
+
+async def _try_engine(gateway: "Gateway", backend: "Backend") -> Check:
+    from service.call import Caller
+    from service.models.search import SearchRequest
+
+    request = SearchRequest.model_validate(
+        {
+            "q": _TRIAL_QUERY,
+            "search_engine": backend.name,
+            "result_count": 3,
+            "fallback": False,
+            "cache": "off",
+            "timeout": min(300, 2 * backend.timeout),
+        }
+    )
+    report = (await gateway.search(request, Caller())).engines[0]
+    if report.status in ("ok", "empty"):
+        return Check(backend.name, True, f"{report.results} results in {report.seconds:.2f} s")
+    prefix = f"SLUICE_ENGINES__{(backend.capabilities.account or backend.name).upper()}__"
+    advice = _ADVICE.get(report.status, "").format(prefix=prefix)
+    return Check(backend.name, False, f"{report.status}: {report.detail}. {advice}".strip())
+
+
+async def _try_redis(gateway: "Gateway") -> Check:
+    if gateway.store.state == "memory":
+        return Check("redis", True, "not set; state is kept in this process's memory")
+    problem = await gateway.store.check()
+    return Check("redis", not problem, f"{problem} See SLUICE_REDIS_URL." if problem else "answers")
+
+
+async def _checks(gateway: "Gateway", settings: "Settings") -> list[Check]:
+    from service.call import Caller
+
+    router = gateway.searcher.router
+    route = [backend.name for backend in router.auto(Caller())]
+    # Keyless engines are always usable, but are tried only if the operator relies on them.
+    chosen = [
+        backend
+        for name, backend in router.backends.items()
+        if name in route or name in settings.route or name in settings.engines
+    ]
+    detail = ", ".join(route) or str(router.unconfigured("auto").detail)
+    tried = await asyncio.gather(_try_redis(gateway), *(_try_engine(gateway, b) for b in chosen))
+    return [Check("route", bool(route), detail), *tried]
+
+
+def _blacklist(settings: "Settings") -> list[Check]:
+    from service.text.site_files import read_site_file
+
+    if not settings.blacklist_file:
+        return []
+    found = read_site_file(settings.blacklist_file.read_bytes())
+    problems = [Check("blacklist", False, problem) for problem in found.problems[:20]]
+    return problems or [Check("blacklist", True, f"{len(found.sites)} sites")]
+
+
+@click.command()
+@click.option("--json", "as_json", is_flag=True, help="Print the checks, for programs.")
+@settings_options
+def doctor(as_json: bool) -> None:
+    """Try Redis and each configured engine, and say what to fix. Paid engines bill one search."""
+    settings = load_settings().settings
+    checks = run_job(lambda gateway: _checks(gateway, settings)) + _blacklist(settings)
+    if as_json:
+        click.echo(json.dumps([asdict(check) for check in checks], indent=2))
+    for check in () if as_json else checks:
+        show("ok    " if check.ok else "FAIL  ", nl=False, fg="green" if check.ok else "red")
+        show(f"{check.name:<12}{check.detail}")
+    if failed := dict.fromkeys(check.name for check in checks if not check.ok):
+        raise click.ClickException(f"to fix: {', '.join(failed)}")

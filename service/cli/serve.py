@@ -1,0 +1,114 @@
+"""`sluice serve`: checks that it is safe to listen, then hands over to uvicorn."""
+
+import contextlib
+import ipaddress
+import os
+import socket
+import tempfile
+from typing import TYPE_CHECKING
+
+import click
+
+from service.cli.shared import load_settings, settings_options
+
+if TYPE_CHECKING:
+    from service.settings import Settings
+
+# Longer than load balancers keep an idle connection, so that they never reuse one that is closing.
+_KEEP_ALIVE_SECONDS = 75
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def _check_port(host: str, port: int) -> None:
+    """Uvicorn would find this out only after start-up, and say so in a log record."""
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        socket.create_server((host, port), family=family).close()
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "unknown host"
+        raise click.ClickException(f"cannot listen on {host}:{port}: {cause}") from None
+
+
+def _raise_file_limit() -> None:
+    """A request in flight holds two sockets or more, and the usual soft limit is 1,024."""
+    with contextlib.suppress(ImportError, ValueError, OSError):
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = 65536 if hard == resource.RLIM_INFINITY else min(hard, 65536)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
+
+
+def _serve_metrics(bind: str) -> None:
+    from prometheus_client import start_http_server
+
+    from service.settings import split_bind
+    from service.telemetry import metrics
+
+    host, port = split_bind(bind)
+    _check_port(host, port)
+    start_http_server(port, host, metrics.registry())
+
+
+def _run(settings: "Settings", host: str, port: int, workers: int) -> None:
+    import uvicorn
+
+    if settings.metrics_bind:
+        _serve_metrics(settings.metrics_bind)
+    uvicorn.run(
+        "service.app:from_environment",
+        factory=True,
+        host=host,
+        port=port,
+        workers=workers,
+        ws="none",
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        proxy_headers=bool(settings.trusted_proxies),
+        forwarded_allow_ips=[str(network) for network in settings.trusted_proxies],
+        timeout_keep_alive=_KEEP_ALIVE_SECONDS,
+        timeout_lame_duck=settings.drain_delay,
+        timeout_graceful_shutdown=settings.drain_timeout,
+        timeout_worker_healthcheck=30,
+    )
+
+
+@click.command()
+@click.option("--host", default="127.0.0.1", show_default=True)
+@click.option("--port", default=8000, show_default=True, type=click.IntRange(1, 65535))
+@click.option("--workers", default=1, show_default=True, type=click.IntRange(1), help="Processes.")
+@settings_options
+def serve(host: str, port: int, workers: int) -> None:
+    """Serve the gateway over HTTP."""
+    import structlog
+
+    from service.telemetry import logs
+
+    loaded = load_settings()
+    settings, warnings = loaded.settings, loaded.warnings
+    if not (_is_loopback(host) or settings.api_keys or settings.allow_anonymous):
+        raise click.ClickException(
+            f"on {host}, anyone who can reach the port could spend your keys: "
+            "set SLUICE_API_KEYS, or SLUICE_ALLOW_ANONYMOUS=true"
+        )
+    _check_port(host, port)
+    if workers > 1 and not settings.redis_url:
+        warnings.append("Without SLUICE_REDIS_URL, each worker has its own cache, pace and limits.")
+    logs.configure(settings.log_level)
+    log = structlog.get_logger()
+    for warning in warnings:
+        log.warning("settings", problem=warning)
+    log.info("starting", url=f"http://{f'[{host}]' if ':' in host else host}:{port}")
+    _raise_file_limit()
+    with contextlib.ExitStack() as stack:
+        if workers > 1:
+            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="sluice-metrics-"))
+            os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
+        _run(settings, host, port, workers)

@@ -1,0 +1,60 @@
+"""Search, fetch and context, each given its deadline here and composed from the layers below."""
+
+import asyncio
+from dataclasses import dataclass
+
+from service.call import Call, Caller, Listener
+from service.context.builder import ContextBuilder
+from service.fetch.fetcher import Fetcher, window
+from service.gateway.pages import first_pages
+from service.models.context import ContextReply, ContextRequest
+from service.models.fetch import MAX_CHARS, FetchReply, FetchRequest, Page
+from service.models.search import SearchReply, SearchRequest
+from service.search.searcher import Searcher
+from service.store import Store
+
+_RANKING_SHARE = 0.1  # of /fetch's time, kept back to rank the pages that did arrive
+
+
+@dataclass(frozen=True)
+class Gateway:
+    store: Store
+    searcher: Searcher
+    fetcher: Fetcher
+    builder: ContextBuilder
+
+    async def search(
+        self, request: SearchRequest, caller: Caller, listener: Listener | None = None
+    ) -> SearchReply:
+        timeout = request.timeout or self.searcher.default_timeout(request)
+        call = Call.start(caller, timeout, listener)
+        reply = await self.searcher.search(request, request.phrasings, call)
+        if request.fetch_pages and reply.results:
+            call.emit("status", {"stage": "reading", "message": "Reading the first pages"})
+            urls = [result.url for result in reply.results]
+            reply.pages, skipped = await first_pages(self.fetcher, urls, request, call)
+            reply.warnings += skipped
+        return reply
+
+    async def fetch(self, request: FetchRequest, caller: Caller) -> FetchReply:
+        call = Call.start(caller, request.timeout)
+        if not (query := request.query):
+            return await self.fetcher.fetch(request, call)
+        whole = request.model_copy(update={"start": 0, "max_chars": 100 * MAX_CHARS})
+        reply = await self.fetcher.fetch(whole, call.within(request.timeout * (1 - _RANKING_SHARE)))
+
+        async def focused(page: Page) -> Page:
+            if not page.text:
+                return page
+            page = await self.builder.focus(page, query, request.max_tokens)
+            return window(page, request.start, request.max_chars)
+
+        reply.pages = list(await asyncio.gather(*map(focused, reply.pages)))
+        return reply
+
+    async def context(
+        self, request: ContextRequest, caller: Caller, listener: Listener | None = None
+    ) -> ContextReply:
+        given = "timeout" in request.model_fields_set
+        timeout = request.timeout if given else self.searcher.default_timeout(request)
+        return await self.builder.build(request, Call.start(caller, timeout, listener))

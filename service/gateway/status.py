@@ -1,0 +1,62 @@
+"""What the engines are doing, and what a caller has spent."""
+
+import math
+from collections.abc import Mapping
+
+from service.call import Caller
+from service.models.status import EnginesReply, EngineState, Spending, UsageReply
+from service.search.backends import Backend
+from service.search.routing import Router, may_use
+from service.store import Store
+
+
+def _state(
+    backend: Backend, caller: Caller, cooling: Mapping[str, tuple[str, float]]
+) -> EngineState:
+    status, detail = "ready", backend.unusable()
+    lanes = [cooling[lane] for lane in backend.lanes if lane in cooling]
+    every_key = min(lanes, key=lambda lane: lane[1]) if len(lanes) == len(backend.lanes) else None
+    if detail:
+        status = "not_configured"
+    elif not may_use(caller, backend.name):
+        status = "not_allowed"
+    elif cool := cooling.get(backend.identity, every_key):
+        status, detail = "cooling_down", f"{cool[0]}; next try in {math.ceil(cool[1])} s"
+    can = backend.capabilities
+    return EngineState(
+        name=can.name,
+        title=can.title,
+        kind=can.kind,
+        configured=status != "not_configured",
+        status=status,
+        detail=detail,
+        filters=sorted(can.filters),
+        price=backend.price,
+    )
+
+
+async def engines(router: Router, store: Store, caller: Caller) -> EnginesReply:
+    backends = router.backends.values()
+    names = {name for b in backends if not b.unusable() for name in (b.identity, *b.lanes)}
+    cooling = await store.gate.cooling(sorted(names))
+    return EnginesReply(
+        route=[backend.name for backend in router.auto(caller)],
+        engines=[_state(backend, caller, cooling) for backend in backends],
+    )
+
+
+async def usage(store: Store, caller: Caller) -> UsageReply:
+    spent = await store.gate.spent(caller.account)
+    return UsageReply(
+        caller=caller.name,
+        day=Spending(
+            upstream_calls=spent.day_calls, estimated_cost=spent.day, budget=caller.daily_budget
+        ),
+        month=Spending(
+            upstream_calls=spent.month_calls,
+            estimated_cost=spent.month,
+            budget=caller.monthly_budget,
+        ),
+        rate_limit=caller.rate_limit,
+        engines=None if caller.engines is None else sorted(caller.engines),
+    )

@@ -1,0 +1,89 @@
+"""JSON logs on standard error, one object a line."""
+
+import atexit
+import contextlib
+import logging
+import sys
+import threading
+import time
+from collections import deque
+from functools import cache
+from typing import Any
+
+import structlog
+from pydantic_core import to_json
+
+_MAX_WAITING = 20_000
+_FLUSH_SECONDS = 0.1
+
+
+class _Sink:
+    """Writes from its own thread: a stalled log collector costs old lines, and never a request."""
+
+    def __init__(self) -> None:
+        self._lines: deque[str] = deque(maxlen=_MAX_WAITING)
+        self._writing = threading.Lock()
+        threading.Thread(target=self._run, name="logs", daemon=True).start()
+        atexit.register(self.drain)
+
+    def msg(self, line: str) -> None:
+        self._lines.append(line)
+
+    debug = info = warning = error = critical = msg
+
+    def _run(self) -> None:
+        while True:
+            time.sleep(_FLUSH_SECONDS)
+            self.drain()
+
+    def drain(self) -> None:
+        if not (self._lines and self._writing.acquire(timeout=1)):
+            return
+        try:
+            with contextlib.suppress(OSError, ValueError):
+                # Several processes share the pipe, and only short writes are atomic.
+                while self._lines:
+                    sys.stderr.write(self._lines.popleft() + "\n")
+        finally:
+            self._writing.release()
+
+
+@cache
+def _sink() -> _Sink:
+    return _Sink()
+
+
+class _Forward(logging.Handler):
+    """Gives the libraries' own logs the same form."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        level = min(max(record.levelno // 10 * 10, logging.DEBUG), logging.CRITICAL)
+        structlog.get_logger().log(
+            level, record.getMessage(), logger=record.name, exc_info=record.exc_info
+        )
+
+
+def _render(_logger: Any, _level: str, event: structlog.typing.EventDict) -> str:
+    return to_json(event, serialize_unknown=True).decode()
+
+
+def configure(level: str) -> None:
+    structlog.configure(
+        processors=[
+            structlog.contextvars.merge_contextvars,
+            structlog.processors.add_log_level,
+            structlog.processors.TimeStamper("iso", key="time"),
+            structlog.processors.format_exc_info,
+            _render,
+        ],
+        wrapper_class=structlog.make_filtering_bound_logger(level),
+        logger_factory=lambda *_: _sink(),
+        cache_logger_on_first_use=True,
+    )
+    # Below warnings, HTTP clients log whole URLs, and some vendors take the key there.
+    logging.basicConfig(handlers=[_Forward()], level=logging.WARNING, force=True)
+    logging.captureWarnings(True)
+
+
+def flush() -> None:
+    _sink().drain()
