@@ -1,0 +1,57 @@
+"""The console: static files that call the same routes as any other client."""
+
+import hashlib
+from functools import cache
+from pathlib import Path
+
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from service.call import Refused
+
+_TYPES = {
+    ".html": "text/html",
+    ".css": "text/css",
+    ".js": "text/javascript",
+    ".svg": "image/svg+xml",
+}
+# With no Trusted Types policy allowed, the browser itself refuses to parse a string as HTML.
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
+    "img-src 'self' data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+    "require-trusted-types-for 'script'; trusted-types 'none'"
+)
+_HEADERS = {
+    "Content-Security-Policy": _POLICY,
+    "Referrer-Policy": "no-referrer",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cache-Control": "no-cache",
+}
+
+
+@cache
+def _files() -> dict[str, tuple[bytes, str, str]]:
+    """Each file's bytes, type and tag, by name: what a caller sends never becomes a path."""
+    files = {}
+    for path in Path(__file__).parent.iterdir():
+        if media_type := _TYPES.get(path.suffix):
+            body = path.read_bytes()
+            files[path.name] = (body, media_type, f'"{hashlib.sha256(body).hexdigest()[:16]}"')
+    return files
+
+
+def _file(request: Request) -> Response:
+    """Not a coroutine, so that the one read of the folder happens off the event loop."""
+    name = request.path_params.get("name")
+    # The page's relative links hold only at the root.
+    if name == "index.html" or not (found := _files().get(name or "index.html")):
+        raise Refused(404, "not_found", "The console has no such file.")
+    body, media_type, tag = found
+    headers = {**_HEADERS, "ETag": tag}
+    if tag in request.headers.get("if-none-match", ""):
+        return Response(status_code=304, headers=headers)
+    return Response(body, headers=headers, media_type=media_type)
+
+
+ROUTES = [Route("/", _file), Route("/console/{name}", _file)]
