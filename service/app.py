@@ -13,9 +13,10 @@ from fastapi import FastAPI
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
-from service.api import routes
+from service.api import docs
 from service.api.admission import Admission, Policy
 from service.api.keys import Keyring
+from service.api.routes import OPERATIONS
 from service.call import Refused
 from service.loading import load
 from service.outbound import VERSION
@@ -72,7 +73,8 @@ def create_app(settings: Settings) -> FastAPI:
         # FastAPI's own spans would record query strings, and so what people search for.
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    app.router.routes += routes.ROUTES
+    app.router.routes += [operation.route for operation in OPERATIONS]
+    app.router.routes += docs.routes(OPERATIONS)
     keyring = Keyring(settings.api_keys, settings.callers, settings.rate_limit)
     app.add_middleware(Admission, Policy(keyring, [], settings.max_in_flight, settings.log_queries))
     return app

@@ -6,38 +6,23 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import Response
-from starlette.routing import Route
 
 from providers.registry import engines as all_engines
 from service.api.formats import as_csv, as_markdown
+from service.api.operations import Operation, gateway_of, respond
 from service.api.reading import read
 from service.api.streaming import event_stream
-from service.call import retry_header
 from service.gateway import status
-from service.gateway.calls import Gateway
-from service.models.base import Output, Reply
-from service.models.context import ContextRequest
-from service.models.fetch import FetchRequest
-from service.models.search import SearchRequest
-from service.models.status import Feedback, Health
+from service.models.context import ContextReply, ContextRequest
+from service.models.fetch import FetchReply, FetchRequest
+from service.models.search import SearchReply, SearchRequest
+from service.models.status import EnginesReply, Feedback, Health, UsageReply
 from service.outbound import VERSION
 from service.telemetry import metrics
 
 
-def gateway_of(request: Request) -> Gateway:
-    gateway: Gateway = request.state.gateway
-    return gateway
-
-
-def respond(body: Output, status_code: int = 200) -> Response:
-    headers = None
-    if isinstance(body, Reply):
-        status_code, headers = body.http_status, retry_header(body.retry_after)
-    content = body.__pydantic_serializer__.to_json(body)
-    return Response(content, status_code, headers, "application/json")
-
-
 async def search(request: Request) -> Response:
+    """tldw's `perform_websearch`, over any engine. The reply says what each engine did."""
     asked = read(request, SearchRequest)
     work = partial(gateway_of(request).search, asked, request.state.caller)
     if asked.stream:
@@ -52,17 +37,20 @@ async def search(request: Request) -> Response:
 
 
 async def fetch(request: Request) -> Response:
+    """Reads up to 20 URLs as Markdown or text. A page that fails does not fail the request."""
     asked = read(request, FetchRequest)
     return respond(await gateway_of(request).fetch(asked, request.state.caller))
 
 
 async def context(request: Request) -> Response:
+    """Searches, reads the pages, and packs the best passages into an exact token budget."""
     asked = read(request, ContextRequest)
     work = partial(gateway_of(request).context, asked, request.state.caller)
     return event_stream(work) if asked.stream else respond(await work())
 
 
 async def engines(request: Request) -> Response:
+    """Lists every engine with its state, and what to set where it is not configured."""
     gateway = gateway_of(request)
     return respond(
         await status.engines(gateway.searcher.router, gateway.store, request.state.caller)
@@ -70,10 +58,12 @@ async def engines(request: Request) -> Response:
 
 
 async def usage(request: Request) -> Response:
+    """Gives the calling key's spending by UTC day and month, and its limits."""
     return respond(await status.usage(gateway_of(request).store, request.state.caller))
 
 
 async def feedback(request: Request) -> Response:
+    """Counts a verdict on a reply in `sluice_feedback_total`, by engine."""
     asked = read(request, Feedback)
     for name in all_engines().keys() & asked.engines or {"none"}:
         metrics.FEEDBACK.labels(name, str(asked.helpful).lower()).inc()
@@ -104,14 +94,57 @@ async def exposition(request: Request) -> Response:
     return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
-ROUTES = [
-    Route("/search", search, methods=["GET", "POST"]),
-    Route("/fetch", fetch, methods=["GET", "POST"]),
-    Route("/context", context, methods=["GET", "POST"]),
-    Route("/engines", engines),
-    Route("/usage", usage),
-    Route("/feedback", feedback, methods=["POST"]),
-    Route("/healthz", healthz),
-    Route("/readyz", readyz),
-    Route("/metrics", exposition),
+_BOTH = ("POST", "GET")
+_STREAM = "text/event-stream"
+_NO_ANSWER = (502, 503, 504)
+
+OPERATIONS = [
+    Operation(
+        "search",
+        "/search",
+        search,
+        "Search the web",
+        _BOTH,
+        SearchRequest,
+        {"search_query": "how do sluice gates work"},
+        SearchReply,
+        ("text/markdown", "text/csv", _STREAM),
+        _NO_ANSWER,
+    ),
+    Operation(
+        "fetch",
+        "/fetch",
+        fetch,
+        "Read pages",
+        _BOTH,
+        FetchRequest,
+        {"urls": ["https://example.org/"]},
+        FetchReply,
+    ),
+    Operation(
+        "context",
+        "/context",
+        context,
+        "Get cited passages inside a token budget",
+        _BOTH,
+        ContextRequest,
+        {"query": "How do sluice gates work?", "max_tokens": 500},
+        ContextReply,
+        (_STREAM,),
+        _NO_ANSWER,
+    ),
+    Operation("engines", "/engines", engines, "List the engines", reply=EnginesReply),
+    Operation("usage", "/usage", usage, "Show this key's spending", reply=UsageReply),
+    Operation("feedback", "/feedback", feedback, "Say whether a reply helped", ("POST",), Feedback),
+    Operation("healthz", "/healthz", healthz, "Check that it is alive", reply=Health, public=True),
+    Operation(
+        "readyz",
+        "/readyz",
+        readyz,
+        "Check that it takes requests",
+        reply=Health,
+        failures=(503,),
+        public=True,
+    ),
+    Operation("metrics", "/metrics", exposition, "Prometheus metrics", other_types=("text/plain",)),
 ]
