@@ -1,0 +1,216 @@
+"""The request and reply of /answer."""
+
+import json
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, field_validator
+
+from service.models.base import Input, NotBool, Output, Reply, Seconds, Usage, invalid
+from service.models.context import MAX_TOKENS, ContextRequest, Failure, Source
+from service.models.fetch import Passage
+from service.models.filters import Queries
+from service.models.search import EngineReport, Suggestion
+
+MAX_SCHEMA_CHARS = 20_000
+
+
+def references(schema: Any) -> Iterator[str]:
+    """Everything that a JSON Schema refers to."""
+    if isinstance(schema, dict):
+        for name, value in schema.items():
+            if name in ("$ref", "$dynamicRef", "$recursiveRef") and isinstance(value, str):
+                yield value
+            yield from references(value)
+    elif isinstance(schema, list):
+        for value in schema:
+            yield from references(value)
+
+
+class Turn(Input):
+    """One earlier message of the conversation."""
+
+    role: Literal["user", "assistant"] = Field(description="Who wrote it.", examples=["user"])
+    content: str = Field("", description="Its text.", examples=["What is a rate limit?"])
+
+
+class AnswerRequest(ContextRequest):
+    """A question, how hard to look, and the shape of the answer."""
+
+    queries: Queries = Field(
+        default_factory=list,
+        description="Up to 8. In `research` they are the plan, and are searched as given; "
+        "in `quick` they are searched beside the question.",
+        examples=[[]],
+    )
+    max_tokens: Annotated[int, Field(ge=1, le=MAX_TOKENS), NotBool] = Field(
+        3000, description="The budget for each round's web passages.", examples=[3000]
+    )
+    mode: Literal["quick", "research", "auto"] = Field(
+        "quick",
+        description="`quick` searches once. `research` plans several searches, screens the "
+        "results, and searches again for what is missing. `auto` chooses by the question.",
+        examples=["quick"],
+    )
+    sub_queries: Annotated[int, Field(ge=1, le=8), NotBool] = Field(
+        4, description="The most searches in a round of research.", examples=[4]
+    )
+    max_rounds: Annotated[int, Field(ge=1, le=5), NotBool] = Field(
+        2, description="The most rounds of research.", examples=[2]
+    )
+    max_searches: Annotated[int, Field(ge=1, le=40), NotBool] = Field(
+        12, description="The most queries searched, over all rounds.", examples=[12]
+    )
+    max_model_tokens: Annotated[int, Field(ge=1), NotBool] | None = Field(
+        None,
+        description="The most tokens that the model may read and write, over all its calls.",
+        examples=[50000],
+    )
+    plan_only: bool = Field(
+        False,
+        description="Return the plan in `queries`, without searching. It implies `research` "
+        "unless `mode` is given.",
+        examples=[False],
+    )
+    style: Literal["list", "briefing", "full"] = Field(
+        "briefing",
+        description="A `list` of points, a short `briefing`, or a `full` report with headings.",
+        examples=["briefing"],
+    )
+    max_words: Annotated[int, Field(ge=1, le=10_000), NotBool] | None = Field(
+        None, description="The answer ends with the last sentence that fits.", examples=[200]
+    )
+    instructions: str | None = Field(
+        None,
+        max_length=4000,
+        description="Tone, dialect or audience.",
+        examples=["Use British spelling."],
+    )
+    history: list[Turn] = Field(
+        default_factory=list,
+        max_length=100,
+        description="Earlier turns, oldest first, from which `query` is rewritten to stand alone.",
+        examples=[[]],
+    )
+    data_schema: dict[str, Any] | None = Field(
+        None,
+        alias="schema",
+        description="A JSON Schema for `data`. A `$ref` must point inside it.",
+        examples=[{"type": "object", "properties": {"limit": {"type": "integer"}}}],
+    )
+    timeout: Seconds = Field(120, description="Seconds for the whole request.", examples=[120])
+
+    @field_validator("data_schema")
+    @classmethod
+    def _self_contained(cls, schema: dict[str, Any]) -> dict[str, Any]:
+        try:
+            size = len(json.dumps(schema, ensure_ascii=False, allow_nan=False))
+        except ValueError:
+            raise invalid("invalid_schema", "holds NaN or Infinity, which are not JSON") from None
+        if size > MAX_SCHEMA_CHARS:
+            raise invalid("invalid_schema", f"is longer than {MAX_SCHEMA_CHARS} characters")
+        for target in references(schema):
+            if not target.startswith("#"):
+                raise invalid(
+                    "invalid_schema",
+                    f"the remote $ref {target[:100]!r} is refused; copy it into $defs",
+                )
+        return schema
+
+
+class Sentence(Output):
+    """A sentence of the answer."""
+
+    text: str = Field(description="As in `answer`.", examples=["Limits apply per key [1]."])
+    start: int = Field(description="Its code-point offset in `answer`.", examples=[0])
+    end: int = Field(description="The offset just past it.", examples=[25])
+
+
+class Unsupported(Sentence):
+    """A sentence that the sources were not found to support."""
+
+    reason: str = Field(
+        description="`no_citation`; `weak_match`, where its sources share few of its words; or "
+        "`figure_not_found`, where they lack one of its numbers. More may be added.",
+        examples=["no_citation"],
+    )
+
+
+class Citation(Output):
+    """One `[n]` of the answer, and the evidence for it."""
+
+    source: int = Field(description="The `n`: the `id` of one of `sources`.", examples=[1])
+    url: str = Field(description="That source's URL.", examples=["https://example.org/limits"])
+    title: str = Field(description="That source's title.", examples=["Rate limits"])
+    sentence: Sentence = Field(description="The sentence that cites it.")
+    passage: Passage = Field(
+        description="The source's words that best support the sentence. "
+        "Its `score` is the share of the sentence that they match."
+    )
+    supported: bool = Field(
+        description="Whether the source bears the sentence out, by its words and numbers.",
+        examples=[True],
+    )
+
+
+class AnswerReply(Reply):
+    """An answer whose citations were checked."""
+
+    query: str = Field(
+        description="The question; with `history`, as rewritten to stand alone.",
+        examples=["How do rate limits work?"],
+    )
+    answer: str = Field(
+        description="Markdown, citing `sources` as `[n]`. Empty only with `plan_only`.",
+        examples=["Limits apply per key [1]."],
+    )
+    generated: bool = Field(
+        description="Whether the model wrote it. If not, it quotes the best passages.",
+        examples=[True],
+    )
+    answered: bool = Field(
+        description="False where there are no sources, or the model finds no answer in them.",
+        examples=[True],
+    )
+    data: Any = Field(
+        None, description="With `schema`: a value that is valid by it.", examples=[{"limit": 60}]
+    )
+    citations: list[Citation] = Field(
+        default_factory=list, description="In their order in the answer."
+    )
+    unsupported: list[Unsupported] = Field(
+        default_factory=list, description="The sentences that a reader should check."
+    )
+    sources: list[Source] = Field(
+        default_factory=list, description="All that the model was shown, cited or not."
+    )
+    follow_ups: list[Suggestion] = Field(
+        default_factory=list, description="Up to three questions to ask next."
+    )
+    queries: list[str] = Field(
+        description="What was searched; with `plan_only`, the plan.", examples=[["rate limits"]]
+    )
+    mode: str = Field(description="What ran: `quick` or `research`.", examples=["quick"])
+    mode_reason: str = Field(description="Why, in a sentence.", examples=["`mode` is `quick`."])
+    rounds: int = Field(0, description="The rounds of searching and reading.", examples=[1])
+    engines: list[EngineReport] = Field(
+        default_factory=list, description="What each engine did, as in /search."
+    )
+    filters: dict[str, str] = Field(
+        default_factory=dict,
+        description="Who applied each filter, as in /search.",
+        examples=[{"date_range": "engine"}],
+    )
+    failed: list[Failure] = Field(
+        default_factory=list, description="The pages that could not be read."
+    )
+    warnings: list[str] = Field(
+        description="Each is a stable code, a colon and a sentence.", examples=[[]]
+    )
+    error: str | None = Field(
+        None,
+        description="Set only if the search failed and there is no source, "
+        "or if the model's `data` does not fit `schema`.",
+        examples=[None],
+    )
+    usage: Usage = Field(description="What this request spent.")
