@@ -15,6 +15,7 @@ from service.fetch.limits import Buffers, HostTurns
 from service.outbound import Outbound
 
 _CODINGS = ("gzip", "deflate", "br", "zstd")
+_RAW = "latin-1"  # headers hold any bytes, and a cookie must go back as it came
 _REDIRECTS = (301, 302, 303, 307, 308)
 
 
@@ -40,6 +41,7 @@ class Client:
         """The response, with its body unread. Network errors become `Failed`, also in the body."""
         always = {"User-Agent": self._outbound.user_agent, "Accept-Encoding": ", ".join(_CODINGS)}
         request = httpx2.Request("GET", url, headers={**always, **headers})
+        request.headers.encoding = _RAW
         if cookies:
             cookies.set_cookie_header(request)
         host = request.url.raw_host.decode()
@@ -49,8 +51,10 @@ class Client:
             async with self._hosts.at(host), self._connections:
                 response = await _send(self._transport(proxy), request)
                 async with aclosing(response):
-                    response.request = request
+                    response.request, response.headers.encoding = request, _RAW
                     cookies.extract_cookies(response)
+                    if _is_empty(response):
+                        await response.aread()  # only a finished response leaves a usable socket
                     yield response
         except httpx2.DecodingError as error:
             raise Failed("http_error", "The body's compression is damaged.") from error
@@ -99,6 +103,11 @@ def location(response: httpx2.Response) -> str | None:
             if name.lower() == b"location":
                 return value.decode(errors="surrogateescape")
     return None
+
+
+def _is_empty(response: httpx2.Response) -> bool:
+    headers = response.headers
+    return headers.get("content-length") == "0" and "transfer-encoding" not in headers
 
 
 async def _send(transport: httpx2.AsyncHTTPTransport, request: httpx2.Request) -> httpx2.Response:

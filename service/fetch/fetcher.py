@@ -31,6 +31,7 @@ __all__ = ["DEFAULT", "Fetcher", "ReadOptions", "open_fetcher", "window"]
 
 log = structlog.get_logger()
 
+_LOCAL_FILES_AT_ONCE = 8  # each is held in memory whole
 # Gateways that share a Redis share a page only if they agree on these.
 _POLICY = {
     "allow_networks",
@@ -58,6 +59,7 @@ class Fetcher:
         self._store = store
         self._blacklist = blacklist
         self._folder = folder
+        self._open_files = asyncio.Semaphore(_LOCAL_FILES_AT_ONCE)
         self._policy = (
             f"{VERSION} {outbound.user_agent} {settings.model_dump_json(include=_POLICY)}"
         )
@@ -79,13 +81,14 @@ class Fetcher:
     async def fetch(self, request: FetchRequest, call: Call) -> FetchReply:
         options = ReadOptions(request.format, request.links, request.images, request.extractor)
         blacklist = Sites(request.site_blacklist)
-        pages = await asyncio.gather(
-            *(
-                self.read(url, call, cache=request.cache, options=options, blacklist=blacklist)
-                for url in request.urls
+
+        async def part(url: str) -> Page:
+            page = await self.read(
+                url, call, cache=request.cache, options=options, blacklist=blacklist
             )
-        )
-        return FetchReply(pages=[window(page, request.start, request.max_chars) for page in pages])
+            return window(page, request.start, request.max_chars)
+
+        return FetchReply(pages=await asyncio.gather(*map(part, request.urls)))
 
     async def read(
         self,
@@ -104,7 +107,7 @@ class Fetcher:
         except Failed as failure:
             page = _failed(failure, visit)
         except TimeoutError:
-            page = _failed(Failed("timeout", "The page did not arrive in the time allowed."), visit)
+            page = _failed(Failed("timeout", f"Time ran out while {visit.step}."), visit)
         except Exception as error:  # what one server sends must not cost the batch its other pages
             log.exception("fetch_failed")
             cause = f"The page could not be read ({type(error).__name__})."
@@ -129,8 +132,9 @@ class Fetcher:
         file = LocalFile.named(url)
         is_pdf = file.media_type == "application/pdf"
         limit = self._settings.max_file_bytes if is_pdf else self._settings.max_page_bytes
-        body = await asyncio.to_thread(self._folder.read, file, limit)
-        page = await self._read_bytes(file.media_type, body, file.url, options)
+        async with self._open_files:
+            body = await asyncio.to_thread(self._folder.read, file, limit)
+            page = await self._read_bytes(file.media_type, body, file.url, options)
         page.title = page.title or file.title
         return page
 

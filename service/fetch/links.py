@@ -13,7 +13,7 @@ from service.fetch.errors import Failed
 from service.text.sites import HOST
 from service.text.urls import ascii_host
 
-MAX_URL = 8192
+MAX_URL = 32_768
 _EDGES = "".join(map(chr, range(33))) + "\u00a0\u200b\u200e\u200f\u3000\ufeff"
 _WRAPPERS = ("<>", '""', "''", "``", "“”")
 _BREAKS = re.compile(r"[\t\r\n]")
@@ -60,7 +60,8 @@ def web_url(text: str) -> str:
         port = "" if parts.port is None else f":{parts.port}"
         target = (parts.path or "/") + (f"?{parts.query}" if parts.query else "")
         target = quote(target, safe=_UNTOUCHED, errors="surrogateescape")
-        return str(httpx2.URL(f"{parts.scheme}://{_host(parts.hostname or '')}{port}{target}"))
+        url = httpx2.URL(f"{parts.scheme}://{_host(parts.hostname or '')}{port}{target}")
+        return f"{url.scheme}://{url.netloc.decode()}{url.raw_path.decode()}"
     except (ValueError, httpx2.InvalidURL) as error:
         cause = ascii(str(error)[:200])[1:-1]
         raise Failed("invalid_url", f"The URL cannot be read: {cause}.") from error

@@ -24,6 +24,7 @@ _MAX_REDIRECTS = 5
 _FRESH_SECONDS = 3600
 _STALE_SECONDS = 23 * 3600  # a copy stands in while the file cannot be read, for a day in all
 _KEPT_PARSED_CHARS = 16 * 1024
+_UNAVAILABLE = ("invalid_url", "http_error", "unsupported_type")  # a bad redirect, or a bad body
 
 
 class _File(BaseModel):
@@ -75,7 +76,7 @@ class Robots:
                         return await self._rules(reply)
                 url = redirect_url(url, target)
             except Failed as failure:
-                if failure.code == "invalid_url" or (hop and failure.code == "address_forbidden"):
+                if failure.code in _UNAVAILABLE or (hop and failure.code == "address_forbidden"):
                     break
                 raise
             admit(url)

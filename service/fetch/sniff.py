@@ -23,7 +23,7 @@ _SIGNATURES: list[tuple[re.Pattern[bytes], Kind | None, str]] = [
 _LABEL = re.compile(r"\s*([a-z0-9.+-]{1,60}/[a-z0-9.+-]{1,100})")
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w:.-]{1,40})""", re.ASCII)
 _CONTROLS = re.compile(r"[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]")
-_PROLOGUE = r"(?:\s+|<\?[^>]*>|<!--(?:(?!-->).)*+-->)*+"
+_PROLOGUE = r"(?:\s+|<\?xml[^>]*>|<!--(?:(?!-->).)*+-->)*+"
 _DOCUMENT = re.compile(_PROLOGUE + r"<(?:!doctype\s+html|html|head|body)[\s>]", re.I | re.S)
 _FRAGMENT = re.compile(
     _PROLOGUE + r"<(?:title|meta|script|style|div|p|h[1-6]|table|a|article|main|br|b)[\s>/]",

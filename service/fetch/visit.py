@@ -45,6 +45,7 @@ class Visit:
     options: ReadOptions
     deadline: float
     blacklists: tuple[Sites, ...]
+    step: str = "reading the page"  # what a timeout is blamed on
     hops: list[str] = field(default_factory=list)
     cookies: httpx2.Cookies = field(default_factory=httpx2.Cookies)
 
@@ -67,7 +68,9 @@ class Visitor:
             visit.hops.append(url)
             visit.admit(url)
             if self._robots:
+                visit.step = "waiting for the site's robots.txt"
                 await self._robots.check(url, visit.deadline, visit.admit)
+            visit.step = "downloading the page"
             known = stale if stale and stale.page.final_url == url else None
             outcome = await self._hop(url, visit, known)
             if isinstance(outcome, Entry):
@@ -91,6 +94,7 @@ class Visitor:
                         page = known.page.model_copy(update={"retrieved_at": timestamp()})
                         return Entry(page=page, hops=visit.hops, validators=known.validators)
                     sniffed = await self._download(response, url, body)
+            visit.step = "extracting the page"
             content = await self._extractor.content(sniffed, url, body, options)
         if not response.is_success:
             raise _refusal(response, content)

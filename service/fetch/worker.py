@@ -6,10 +6,12 @@ to trust a process that parses strangers' files.
 
 import ctypes
 import json
+import logging
 import os
 import signal
 import struct
 import sys
+import warnings
 from dataclasses import asdict
 from typing import BinaryIO
 
@@ -26,6 +28,9 @@ def main(memory: int, seconds: float) -> None:
     # Whatever a library prints must not land among the answers.
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
+    # Parsers remark on the pages that they read, and pages do not belong in the server's log.
+    logging.disable()
+    warnings.simplefilter("ignore")
     _confine(memory)
     convert(Job("html", "https://example.org/", None, DEFAULT, 1, 1), _SAMPLE)
     _send(answers, {}, b"")

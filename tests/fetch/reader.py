@@ -1,5 +1,6 @@
 """A Fetcher as the tests use it, and the pages that they serve."""
 
+import asyncio
 from contextlib import asynccontextmanager
 
 from service.call import Call, Caller
@@ -59,3 +60,14 @@ async def open_reader(
         ) as fetcher,
     ):
         yield Reader(fetcher)
+
+
+async def until(condition):
+    async with asyncio.timeout(60):
+        while not condition():
+            await asyncio.sleep(0.01)
+
+
+def text(web, path, words="plain words", **options):
+    """Serves plain text, which needs no worker."""
+    return web.on(path, words, type="text/plain", **options)

@@ -5,6 +5,7 @@ import traceback
 
 from service.fetch.errors import Failed
 from service.fetch.formats.charset import decode
+from service.fetch.formats.nesting import refuse_deep
 from service.fetch.formats.plain import read_csv, read_markdown
 from service.fetch.job import Content, Job
 from service.text.invisible import strip_invisible
@@ -64,6 +65,7 @@ def _read(job: Job, body: bytes) -> Content:
 def _read_html(html: str, job: Job) -> Content:
     from service.fetch.html import extract
 
+    refuse_deep(html)
     options = job.options
     page = extract(
         html,

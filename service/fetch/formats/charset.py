@@ -33,15 +33,25 @@ _ALIASES = {
     "mac-cyrillic": "mac_cyrillic",
     "unicode-1-1-utf-8": "utf-8",
 }
-# In the order that settles a tie in detection.
+# Those that unlabelled pages really use. Each further candidate is one more way to guess wrong.
 _DETECTED = (
-    *("cp1252", "cp1251", "gb18030", "cp932", "cp949", "euc_jp", "big5hkscs", "cp1250", "koi8-r"),
+    *(
+        "cp1252",
+        "cp1251",
+        "gb18030",
+        "cp932",
+        "cp949",
+        "euc_jis_2004",
+        "big5hkscs",
+        "cp1250",
+        "koi8-r",
+    ),
     *("cp1254", "cp1256", "cp1253", "cp1255", "cp1257", "cp874", "iso8859-2", "cp866"),
 )
 # Python also has codecs such as `utf-7` and `unicode_escape`, which no page may choose.
 _KNOWN = re.compile(
     r"utf-8|utf-16-[lb]e|iso8859-\d+|cp(125\d|866|874|932|949)|koi8-[ru]|mac-(roman|cyrillic)"
-    r"|gb18030|big5hkscs|euc_jp|iso2022_jp"
+    r"|gb18030|big5hkscs|euc_jp|euc_jis_2004|iso2022_jp"
 )
 _COMMENT = re.compile(rb"<!--.*?(?:-->|\Z)", re.S)
 _DECLARED = re.compile(
@@ -60,10 +70,10 @@ def decode(body: bytes, label: str | None, *, markup: bool) -> str:
     if wide := utf16_variant(body):
         return body.decode(wide, errors="replace").removeprefix("\ufeff")
     labelled = [_codec(label), _declared(body) if markup else None]
-    if body.isascii() and "iso2022_jp" not in labelled:
-        return body.decode()
+    if body.isascii():
+        return body.decode("iso2022_jp" if "iso2022_jp" in labelled else "ascii", errors="replace")
     # Text in another encoding is almost never valid UTF-8 by chance.
-    if not body.isascii() and (text := _fitting(body, "utf-8")) is not None:
+    if (text := _fitting(body, "utf-8")) is not None:
         return text
     for codec in labelled:
         if codec and (text := _fitting(body, codec)) is not None:
@@ -119,8 +129,6 @@ def _sample(body: bytes) -> bytes:
 
 
 def _detect(body: bytes) -> str | None:
-    from charset_normalizer import from_bytes
+    import chardet
 
-    matches = from_bytes(_sample(body), cp_isolation=list(_DETECTED), preemptive_behaviour=False)
-    best = matches.best()
-    return best.encoding if best else None
+    return _codec(chardet.detect(_sample(body), include_encodings=_DETECTED)["encoding"])

@@ -1,0 +1,103 @@
+import asyncio
+
+import pytest
+
+from service.fetch import robots
+from tests.fetch.reader import code, text
+from tests.support.web import Send
+
+CLOSED = "User-agent: *\nDisallow: /\n"
+
+
+@pytest.mark.parametrize(
+    ("rules", "path", "allowed"),
+    [
+        (CLOSED, "/a", False),
+        (CLOSED, "/robots.txt", True),
+        ("\ufeff" + CLOSED.replace("\n", "\r\n"), "/a", False),
+        (CLOSED + "Allow: /open\n", "/open/a", True),
+        (CLOSED + "Allow: /\n", "/a", True),
+        (CLOSED + "\nUser-agent: sluice\nDisallow: /private\n", "/a", True),
+        ("User-agent: SLUICE\nDisallow: /a\n", "/a", False),
+        ("User-agent: other\nDisallow: /\n", "/a", True),
+        ("User-agent: *\nDisallow: /*.txt$\n", "/a.txt", False),
+        ("User-agent: *\nDisallow: /*.txt$\n", "/a.txt?v=1", True),
+        ("User-agent: *\nDisallow: /café\n", "/caf%C3%A9", False),
+        ("<html>Not a robots file</html>", "/a", True),
+        ("# padding\n" * 50_000 + CLOSED, "/a", False),
+        ("# padding\n" * 60_000 + CLOSED, "/a", True),
+    ],
+    ids=range(14),
+)
+async def test_rules_are_read_as_the_rfc_says(reader, web, rules, path, allowed):
+    text(web, "/robots.txt", rules)
+    text(web, "/*")
+    assert code(await reader.page(web.url + path)) == ("ok" if allowed else "robots_disallowed")
+    assert any(seen.target == path for seen in web.seen) == allowed
+
+
+@pytest.mark.parametrize(
+    ("answer", "outcome"),
+    [
+        (Send(CLOSED, status=404), "ok"),
+        (Send(CLOSED, status=403), "ok"),
+        (Send("Not found", status=404, headers={"Content-Encoding": "gzip"}), "ok"),
+        (Send(redirect="/robots.txt"), "ok"),
+        (Send(redirect="/moved.txt"), "robots_disallowed"),
+        (Send(status=503), "robots_disallowed"),
+        (Send(reset=True), "unreachable"),
+    ],
+)
+async def test_an_absent_file_opens_a_site_and_a_failing_one_closes_it(
+    reader, web, answer, outcome
+):
+    web.on("/robots.txt", answer)
+    text(web, "/moved.txt", CLOSED)
+    assert code(await reader.page(text(web, "/a"))) == outcome
+
+
+async def test_the_file_is_read_once_and_applies_to_every_hop(reader, web):
+    text(web, "/robots.txt", "User-agent: *\nDisallow: /private\n")
+    hop = web.on("/hop", redirect=text(web, "/private"))
+    assert code(await reader.page(text(web, "/a"))) == "ok"
+    assert code(await reader.page(hop, cache="off")) == "robots_disallowed"
+    assert [seen.path for seen in web.seen] == ["/robots.txt", "/a", "/hop"]
+
+
+async def test_the_last_copy_stands_in_while_the_file_fails(reader, web, monkeypatch):
+    monkeypatch.setattr(robots, "_FRESH_SECONDS", 0.01)
+    web.on("/robots.txt", [Send("User-agent: *\nDisallow: /private\n"), Send(status=500)])
+    await reader.page(text(web, "/a"))
+    await asyncio.sleep(0.05)
+    pages = await reader.pages([text(web, "/b"), text(web, "/private")])
+    assert [code(page) for page in pages] == ["ok", "robots_disallowed"]
+    assert len(web.calls("/robots.txt")) > 1
+
+
+async def test_the_file_cannot_redirect_past_the_guard(reader, web, other):
+    web.on("/robots.txt", redirect=text(other, "/secret"))
+    assert code(await reader.page(text(web, "/a"))) == "ok"
+    assert other.seen == []
+
+
+async def test_a_callers_blacklist_cannot_switch_the_rules_off(reader, web):
+    web.on("/robots.txt", redirect=text(web, "/rules", CLOSED))
+    url = text(web, "/a")
+    assert code(await reader.page(url, site_blacklist="127.0.0.1/rules")) == "blacklisted"
+    assert web.calls("/rules") == []
+    assert (
+        code(await reader.page(url, site_blacklist="127.0.0.1/robots.txt")) == "robots_disallowed"
+    )
+
+
+async def test_the_operator_can_switch_the_rules_off(reader_with, web):
+    text(web, "/robots.txt", CLOSED)
+    reader = await reader_with(robots=False)
+    assert code(await reader.page(text(web, "/a"))) == "ok"
+    assert web.calls("/robots.txt") == []
+
+
+async def test_a_timeout_says_that_the_file_was_the_cause(reader, web):
+    web.on("/robots.txt", hang=True)
+    page = await reader.page(text(web, "/a"), timeout=0.5)
+    assert code(page) == "timeout" and "robots.txt" in page.error.message
