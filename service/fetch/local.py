@@ -5,7 +5,7 @@ import stat
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
-from urllib.parse import quote, unquote
+from urllib.parse import quote, unquote_to_bytes
 
 from service.fetch.errors import Failed, too_large
 
@@ -71,7 +71,7 @@ class LocalFile:
 
     def __init__(self, parts: tuple[str, ...]) -> None:
         self.parts = parts
-        self.url = _PREFIX + quote("/".join(parts), errors="surrogateescape")
+        self.url = _PREFIX + quote(os.fsencode("/".join(parts)))
         name = Path(parts[-1])
         self.media_type = _TYPES.get(name.suffix.lower(), "")
         self.title = os.fsencode(name.stem).decode(errors="replace")
@@ -81,7 +81,7 @@ class LocalFile:
         if not url.lower().startswith(_PREFIX):
             raise Failed("invalid_url", "A local URL is written local:///relative/path.")
         path = url[len(_PREFIX) :].partition("#")[0].partition("?")[0]
-        parts = tuple(unquote(path, errors="surrogateescape").split("/"))
+        parts = tuple(os.fsdecode(unquote_to_bytes(path)).split("/"))
         if not all(map(_is_plain, parts)):
             raise Failed(
                 "address_forbidden", "A local path may have no empty, hidden or `..` part."

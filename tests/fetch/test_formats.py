@@ -164,6 +164,7 @@ async def test_what_cannot_be_read_says_so(read, body, label, outcome):
 
 async def test_invisible_characters_are_dropped_from_every_format(read):
     assert (await read("a\U000e0041\u200bb", "text/plain")).text == "ab"
+    assert (await read("\x1b[1;32mpassed\x1b[0m", "text/plain")).text == "passed"
     assert (await read("<n>a&#xE0041;b</n>", "text/xml")).text == "- n: ab"
 
 
@@ -180,6 +181,11 @@ async def test_a_pdf_has_page_breaks_and_metadata(read):
         "2026-03-02",
     )
     assert (await read(body, "application/pdf", format="text")).text.count("\f") == 2
+
+
+async def test_a_word_broken_over_two_lines_of_a_pdf_is_whole(read):
+    page = await read(pdf(["The lock is a remark-\nable machine"]), "application/pdf")
+    assert page.text == "The lock is a remarkable machine"
 
 
 @pytest.mark.parametrize(
@@ -239,7 +245,7 @@ async def test_csv_is_a_table(read, source):
 
 
 async def test_a_ragged_csv_loses_no_cell(read):
-    page = await read("Report\na,b\n1,2\n1,2,3\n", "application/octet-stream", "/r.csv")
+    page = await read("Report,,\na,b\n1,2\n1,2,3\n", "application/octet-stream", "/r.csv")
     assert page.text == "Report\n\n| a | b | |\n| --- | --- | --- |\n| 1 | 2 |\n| 1 | 2 | 3 |"
 
 

@@ -1,6 +1,7 @@
 """Turn a body of any readable kind into text. Heavy libraries load when their kind first comes."""
 
 import hashlib
+import re
 import traceback
 
 from service.fetch.errors import Failed
@@ -12,7 +13,8 @@ from service.text.invisible import strip_invisible
 
 MAX_TEXT_CHARS = 20_000_000
 _MAX_FIELD_CHARS = 500
-_QUICK_BYTES = 128 * 1024
+_QUICK_BYTES = 64 * 1024
+_TERMINAL_CODE = re.compile(r"\x1b\[[0-9;]{0,40}[mK]")  # the colours in a build log
 
 
 def is_quick(job: Job, body: bytes | bytearray) -> bool:
@@ -52,7 +54,7 @@ def _read(job: Job, body: bytes) -> Content:
     text = decode(body, job.charset, markup=job.kind in ("html", "xml"))
     if job.kind == "html":
         return _read_html(text, job)
-    text = strip_invisible(text).replace("\r\n", "\n").replace("\r", "\n")
+    text = strip_invisible(_TERMINAL_CODE.sub("", text)).replace("\r\n", "\n").replace("\r", "\n")
     if job.kind == "xml":
         from service.fetch.formats.xml import read_xml
 

@@ -62,7 +62,7 @@ def read_csv(text: str, options: ReadOptions) -> Content:
     try:
         delimiter = hint[1] if hint else max(",;\t|", key=lambda mark: _regularity(data, mark))
         reader = csv.reader(io.StringIO(data), delimiter=delimiter, strict=True)
-        rows = [(len(row), _table_row(row)) for row in reader if any(map(str.strip, row))]
+        rows = [(len(row), _table_row(row)) for row in map(_trimmed, reader) if row]
     except (csv.Error, ValueError):
         return Content(text)
     width = max((cells for cells, _ in rows), default=0)
@@ -73,7 +73,15 @@ def read_csv(text: str, options: ReadOptions) -> Content:
     above = [line[2:-2] + "\n" for _, line in rows[:start]]
     cells, header = rows[start]
     head = [header + " |" * (width - cells), "|" + " --- |" * width]
-    return Content("\n".join([*above, *head, *(line for _, line in rows[start + 1 :])]))
+    body = (line for _, line in rows[start + 1 :])
+    return Content("\n".join([*above, *head, *body]))
+
+
+def _trimmed(row: list[str]) -> list[str]:
+    """Spreadsheets pad every row to the widest; Markdown tables need no padding."""
+    while row and not row[-1].strip():
+        row.pop()
+    return row
 
 
 def _regularity(text: str, delimiter: str) -> tuple[int, int]:
