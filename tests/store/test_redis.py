@@ -128,6 +128,15 @@ async def test_a_burst_on_a_busy_loop_is_not_taken_for_an_outage(shared_redis, r
     assert (store.state, logs) == ("ok", [])
 
 
+async def test_a_burst_goes_out_in_batches_that_each_get_the_whole_timeout(shared_redis, replica):
+    with Relay(shared_redis.port) as relay, capture_logs() as logs:
+        store = await replica(relay.url, timeout=0.5)
+        relay.delay, started = 0.05, time.monotonic()
+        waits = await asyncio.gather(*(store.limiter.hit("a", Rate(10, 60)) for _ in range(2000)))
+        assert time.monotonic() - started > 0.5
+        assert (waits.count(None), logs) == (10, [])
+
+
 async def test_a_large_page_may_take_longer_than_the_timeout(shared_redis, replica):
     page = Producer(random.Random(1).randbytes(5_000_000))
     await once(await replica(shared_redis.url), page)

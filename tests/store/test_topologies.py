@@ -106,6 +106,16 @@ async def test_entries_spread_over_a_cluster(shared_cluster, replica, prefix):
     assert await store.check() is None
 
 
+async def test_a_seed_that_has_left_the_cluster_is_passed_over(shared_cluster, replica, tmp_path):
+    outsider = standalone(tmp_path, "--cluster-enabled", "yes", "--cluster-port", free_port())
+    try:
+        store = await replica(shared_cluster.url.replace("//", f"//127.0.0.1:{outsider.port},"))
+        await until(lambda: store.state == "ok")
+        assert await shares(store, await replica(shared_cluster.url))
+    finally:
+        outsider.kill()
+
+
 async def test_a_cluster_behind_a_plain_url_is_explained(shared_cluster, replica):
     stores = [await replica(node.url) for node in shared_cluster.nodes]
     for store in stores:

@@ -14,6 +14,9 @@ from service.store.address import Node
 
 Argument = str | bytes | int | float
 
+# Redis runs all that it has read before it answers any of it, and holds the replies in memory.
+# So a burst for large pages, sent whole, would look like silence.
+_WINDOW = 128
 _TICKS = 5  # in one timeout
 _CONNECT_SECONDS = 1.0  # added to the first commands' timeout, for DNS, TCP and TLS
 # Moving data takes time that is no fault of the server's. Both are in bytes a second.
@@ -47,7 +50,8 @@ class Connection(asyncio.Protocol):
         self._loop = asyncio.get_running_loop()
         self._reader = hiredis.Reader()
         self._transport: asyncio.Transport | None = None
-        self._unsent: list[bytes] = []
+        self._queued: deque[tuple[asyncio.Future[Any], bytes]] = deque()
+        self._unsent: list[bytes] = []  # pending commands that wait for the transport
         self._pending: deque[tuple[asyncio.Future[Any], float, int]] = deque()  # reply, due, size
         self._backlog = 0
         self._timeout = timeout
@@ -64,16 +68,10 @@ class Connection(asyncio.Protocol):
         if self.failure:
             raise RedisError(self.failure.cause, str(self.failure))
         packed: bytes = hiredis.pack_command(command)  # type: ignore[arg-type]
-        if not self._unsent:
+        if not self._queued:
             self._loop.call_soon(self._flush)
-        self._unsent.append(packed)
-        self._backlog += len(packed)
-        due = self._clock + self._allowance + self._backlog / _UPLOAD
         reply = self._loop.create_future()
-        self._pending.append((reply, due, len(packed)))
-        if self._ticker is None:
-            self._received = 0
-            self._ticker = self._loop.call_later(self._timeout / _TICKS, self._tick)
+        self._queued.append((reply, packed))
         return reply
 
     async def ask(self, *command: Argument) -> Any:
@@ -134,8 +132,18 @@ class Connection(asyncio.Protocol):
                     reply.set_result(value)
         except (hiredis.ProtocolError, IndexError):
             self._fail(RedisError("reply", f"{self.name} does not speak the Redis protocol"))
+        self._flush()
 
     def _flush(self) -> None:
+        while self._queued and len(self._pending) < _WINDOW:
+            reply, packed = self._queued.popleft()
+            self._unsent.append(packed)
+            self._backlog += len(packed)
+            due = self._clock + self._allowance + self._backlog / _UPLOAD
+            self._pending.append((reply, due, len(packed)))
+        if self._pending and self._ticker is None:
+            self._received = 0
+            self._ticker = self._loop.call_later(self._timeout / _TICKS, self._tick)
         if self._unsent and self._transport and not self._transport.is_closing():
             self._transport.write(b"".join(self._unsent))
             self._unsent.clear()
@@ -164,7 +172,8 @@ class Connection(asyncio.Protocol):
         self._unsent.clear()
         if self._transport:
             self._transport.abort()
-        while self._pending:
-            reply, _, _ = self._pending.popleft()
+        for reply in [command[0] for command in (*self._pending, *self._queued)]:
             if not reply.cancelled():
                 reply.set_exception(RedisError(failure.cause, str(failure)))
+        self._pending.clear()
+        self._queued.clear()

@@ -57,8 +57,12 @@ class Servers:
 
     async def probe(self) -> None:
         """Write to every master, since one that is full or demoted still answers PING."""
-        for key in self._probe_keys:
-            await self.run("probe", [key])
+        try:
+            for key in self._probe_keys:
+                await self.run("probe", [key])
+        except RedisError:
+            self._next_seed()  # the one that led here may be out of date
+            raise
 
     async def discover(self) -> None:
         """Find the masters afresh, and let go of connections that failed or lead elsewhere."""
@@ -73,7 +77,7 @@ class Servers:
                 await ask(self._seeds[0])
                 break
             except RedisError:
-                self._seeds.append(self._seeds.pop(0))
+                self._next_seed()
                 if not left:
                     raise
         for node in self._connections.keys() - set(self._owners):
@@ -86,13 +90,18 @@ class Servers:
         try:
             return await self._named_master(self._seeds[0]) != self._owners[0]
         except RedisError:  # a master serves well enough without its Sentinels
-            self._seeds.append(self._seeds.pop(0))
+            self._next_seed()
             return False
 
     def close(self) -> None:
         for connection in (*self._connections.values(), self._sentinel):
             if connection:
                 connection.close()
+
+    def _next_seed(self) -> None:
+        self._seeds.append(self._seeds.pop(0))
+        if self._sentinel:
+            self._sentinel.close()
 
     async def _ask_single(self, node: Node) -> None:
         """Refuse one node of a cluster, which would pass the probe and fail on other keys."""
@@ -112,13 +121,9 @@ class Servers:
                 # Sentinels often ask for no password where their servers do.
                 self._sentinel.prepare("AUTH", *login, required=bool(own))
         sentinel, name = self._sentinel, self._address.master
-        try:
-            if found := await sentinel.ask("SENTINEL", "get-master-addr-by-name", name):
-                return found[0].decode(), int(found[1])
-            raise RedisError("reply", f"{sentinel.name} is a Sentinel, but not of {name!r}")
-        except RedisError:
-            sentinel.close()
-            raise
+        if found := await sentinel.ask("SENTINEL", "get-master-addr-by-name", name):
+            return found[0].decode(), int(found[1])
+        raise RedisError("reply", f"{sentinel.name} is a Sentinel, but not of {name!r}")
 
     async def _ask_cluster(self, seed: Node) -> None:
         owners = [seed] * _SLOTS
@@ -128,7 +133,8 @@ class Servers:
             owners[first : last + 1] = [node] * (last + 1 - first)
         masters = dict.fromkeys(owners)
         self._owners = owners
-        self._seeds = list(dict.fromkeys([seed, *masters, *self._address.nodes]))
+        known = {*masters, *self._address.nodes, seed}
+        self._seeds = [node for node in dict.fromkeys([*self._seeds, *masters]) if node in known]
         keys: dict[Node, str] = {}
         for tag in range(_SLOTS):
             key = f"{self._settings.prefix}:probe:{{{tag}}}"
