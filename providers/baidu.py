@@ -1,9 +1,8 @@
 """Baidu's web search, through its Qianfan platform."""
 
-from datetime import timedelta
 from typing import Any
 
-from providers.dates import covering, whole_days
+from providers.dates import covering, day_after, whole_days
 from providers.draft import Draft, filters, present
 from providers.engine import Account, Capabilities, Engine, Hit, Page, Reply, Request
 from providers.errors import EngineError
@@ -61,7 +60,7 @@ def _dates(draft: Draft) -> tuple[str | None, dict[str, str]]:
         return draft.period(PERIODS), {}
     start, end, exact = whole_days(wanted)
     if isinstance(wanted, Recent):  # both ends are required, and it may be tomorrow in China
-        end += timedelta(days=1)
+        end = day_after(end)
     return None, draft.carry("date_range", {"gte": str(start), "lte": str(end)}, full=exact)
 
 

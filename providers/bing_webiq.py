@@ -64,15 +64,16 @@ def build(query: Query, account: Account) -> Request:
         "contentFormat": "passage",
         "maxLength": SNIPPET_CHARS,
     }
-    headers = {"x-apikey": account.key}
-    return draft.request("POST", f"/v3/search/{kind}", json=body, headers=headers, state=kind)
+    headers, state = {"x-apikey": account.key}, (kind, lift(query.text))
+    return draft.request("POST", f"/v3/search/{kind}", json=body, headers=headers, state=state)
 
 
 def parse(reply: Reply, request: Request, query: Query, account: Account) -> Page:
     if reply.status != 200:
         raise _failure(reply, account)
-    items = listed(json_object(reply), f"{request.state}Results", "traceId")
-    return Page(obeying(lift(query.text), collect(items, _hit)))
+    kind, lifted = request.state
+    items = listed(json_object(reply), f"{kind}Results", "traceId")
+    return Page(obeying(lifted, collect(items, _hit)))
 
 
 def _hit(item: dict[str, Any]) -> Hit | None:

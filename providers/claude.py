@@ -10,7 +10,7 @@ from providers.errors import BadResponse, EngineError, RateLimited, Rejected, Un
 from providers.hits import collect, hit
 from providers.lifting import allowed_hosts, blocked_hosts, lift, obeying
 from providers.query import Query
-from providers.replies import dig, failure, json_object, listed, loose_json, quoted
+from providers.replies import dig, each, failure, json_object, listed, loose_json, quoted
 from providers.second_try import forgiving_locale
 from providers.text import joined, tidy
 
@@ -64,7 +64,7 @@ def parse(reply: Reply, request: Request, query: Query, account: Account) -> Pag
     if data.get("type") == "error":
         raise _failure(reply, data, account)
     # A later turn may cite an earlier one's results, so all are read together at the end.
-    blocks = (dig(request.json, "messages", 1, "content") or []) + listed(data, "content")
+    blocks = each(dig(request.json, "messages", 1), "content") + listed(data, "content")
     page = _usage(data.get("usage"))
     warnings = []
     if data.get("stop_reason") == "pause_turn":
@@ -101,7 +101,7 @@ def _results(blocks: list[Any], stop_reason: object) -> tuple[tuple[Hit, ...], l
     if not lists or (errors and not any(lists)):
         raise _search_failure((errors or sorted(codes))[0])
     cited: dict[str, list[str]] = {}
-    for citation in (c for block in blocks for c in dig(block, "citations") or ()):
+    for citation in (c for block in blocks for c in each(block, "citations")):
         passages = cited.setdefault(str(dig(citation, "url")), [])
         if (passage := dig(citation, "cited_text")) not in passages:
             passages.append(passage)

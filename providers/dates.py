@@ -35,7 +35,7 @@ def now() -> datetime:
 def iso(value: object) -> str | None:
     """`2026-03-02` or `2026-03-02T09:30:00Z`; None where the date cannot be read for certain.
 
-    A time without a zone is read as UTC, and a bare year or month as its first day.
+    A time without a zone is read as UTC, and a bare year or month stays one: `2026-03`.
     """
     if not isinstance(value, str) or not (text := value.strip()) or len(text) > 64:
         return None
@@ -62,7 +62,8 @@ def _from_prose(text: str) -> str | None:
         if found := re.match(form, text):
             month = found["m"] or "1"
             number = int(month) if month.isdigit() else _MONTHS.index(month) + 1
-            return date(int(found["y"]), number, int(found["d"] or 1)).isoformat()
+            day = date(int(found["y"]), number, int(found["d"] or 1)).isoformat()
+            return day if found["d"] else day[: 7 if found["m"] else 4]
     if text[3:5] == ", ":
         from email.utils import parsedate_to_datetime
 
@@ -99,3 +100,8 @@ def whole_days(wanted: DateRange) -> tuple[date, date, bool]:
     """The first and last day of the range, and whether days are fine enough to state it."""
     start, end = wanted.bounds(now())
     return start.date(), end.date(), isinstance(wanted, Between) or wanted.unit != "h"
+
+
+def day_after(day: date) -> date:
+    """The bound for an engine that takes what came *before* a date, so that the last day counts."""
+    return day if day == date.max else day + timedelta(days=1)

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 from providers import locales
 from providers.boolean import clauses
 from providers.dates import whole_days
-from providers.draft import Draft, present
-from providers.engine import Account, Page, Reply, Request
+from providers.draft import Draft, present, with_params
+from providers.engine import Account, Hit, Page, Reply, Request
 from providers.errors import BadResponse, Rejected, Unavailable
 from providers.hits import phrases
-from providers.lifting import Lifted, lift
+from providers.lifting import Lifted, lift, obeying
 from providers.query import Between
 from providers.replies import failure, inner_text, quoted, xml_root
 
@@ -117,10 +117,22 @@ def ids(reply: Reply, request: Request, account: Account, utility: str, mode: st
     if any("sort" in inner_text(note) for note in root.findall("WarningList/OutputMessage")):
         warnings.append("filter_unsupported: NCBI did not sort the results as asked")
         applied -= {"sort_results_by"}
+    start, total = int(request.params.get("retstart", 0)) + len(found), root.findtext("Count", "")
+    more = (
+        with_params(request, retstart=start) if total.isdecimal() and start < int(total) else None
+    )
     then = replace(
         request,
         url=request.url.replace("esearch.fcgi", f"{utility}.fcgi"),
         params=_identity(account, request.params["db"]) | {"id": ",".join(found), "retmode": mode},
         applied=applied,
+        state=(request.state, more),
     )
     return Page(then=then, warnings=tuple(warnings))
+
+
+def records(request: Request, hits: tuple[Hit, ...]) -> Page:
+    """The page of the second call, which is part of the same search."""
+    lifted, more = request.state
+    hits = obeying(lifted, hits)
+    return Page(hits, more=more if hits else None, searches=0)

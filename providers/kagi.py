@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from providers.dates import covering, whole_days
+from providers.dates import covering, day_after, whole_days
 from providers.draft import Draft, filters, present
 from providers.engine import Account, Capabilities, Hit, Page, Reply, Request
 from providers.errors import BadResponse, EngineError
@@ -69,7 +69,9 @@ def _dates(draft: Draft) -> tuple[str | None, dict[str, str]]:
     if covering(wanted, PERIODS)[1]:
         return draft.period(PERIODS), {}
     start, end, exact = whole_days(wanted)
-    limits = {"after": str(start)} | ({"before": str(end)} if isinstance(wanted, Between) else {})
+    limits = {"after": str(start)}
+    if isinstance(wanted, Between):
+        limits["before"] = str(day_after(end))
     return None, draft.carry("date_range", limits, full=exact)
 
 

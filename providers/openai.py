@@ -11,7 +11,7 @@ from providers.errors import BadResponse, EngineError, Unavailable
 from providers.hits import collect, hit
 from providers.lifting import allowed_hosts, blocked_hosts, lift, obeying
 from providers.query import Query
-from providers.replies import dig, failure, json_object, listed, loose_json, quoted
+from providers.replies import dig, each, failure, json_object, listed, loose_json, quoted
 from providers.second_try import forgiving_locale
 from providers.text import tidy
 
@@ -88,10 +88,10 @@ def parse(reply: Reply, request: Request, query: Query, account: Account) -> Pag
 
 def _links(output: list[Any], calls: list[Any]) -> list[Any]:
     """The three places that name pages, the best first."""
-    results = [result for call in calls for result in call.get("results") or ()]
-    parts = [part for item in output for part in dig(item, "content") or ()]
-    citations = [note for part in parts for note in dig(part, "annotations") or ()]
-    sources = [source for call in calls for source in dig(call, "action", "sources") or ()]
+    results = [result for call in calls for result in each(call, "results")]
+    parts = [part for item in output for part in each(item, "content")]
+    citations = [note for part in parts for note in each(part, "annotations")]
+    sources = [source for call in calls for source in each(call, "action", "sources")]
     return results + citations + sources
 
 

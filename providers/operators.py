@@ -1,6 +1,7 @@
 """Writes a query for an engine that reads operators: adds the filters, and keeps to its limits."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -22,10 +23,10 @@ class Syntax:
     adds: tuple[Filter, ...] = ()  # filters to write as operators, the most wanted first
     chars: int = 2048
     words: int = 2048
+    room: int = 2048  # the length up to which operators are added
     width: Callable[[str], int] = len
     commands: str | None = None  # a pattern for the start of a word that it would obey
     site_paths: bool = False  # whether `site:` takes a path
-    either: str = "OR"
     file_type: str = "filetype:"
     file_types: tuple[str, ...] = ()  # where it knows only these
 
@@ -46,7 +47,7 @@ def compose(draft: Draft, syntax: Syntax, text: str | None = None, *extra: Opera
     whole: dict[Filter, bool] = {}
     for name, operator in (*extra, *_operators(draft, syntax, text)):
         longer = operator and f"{_closed(text)} {_disarm(operator, syntax.commands)}"
-        fits = bool(longer and syntax.fits(longer))
+        fits = bool(longer and len(longer) <= syntax.room and syntax.fits(longer))
         whole[name] = fits and whole.get(name, True)
         if longer and fits:
             text = longer
@@ -77,7 +78,7 @@ def _operators(draft: Draft, syntax: Syntax, text: str) -> Iterator[Operator]:
 def _any_site(sites: Sequence[str], syntax: Syntax) -> str:
     usable = (s if syntax.site_paths and re.fullmatch(r"[\w./-]+", s) else host(s) for s in sites)
     names = [f"site:{site}" for site in dict.fromkeys(usable)]
-    return names[0] if len(names) == 1 else f"({f' {syntax.either} '.join(names)})"
+    return names[0] if len(names) == 1 else f"({' OR '.join(names)})"
 
 
 def _disarm(text: str, commands: str | None) -> str:
@@ -112,9 +113,7 @@ def _cut(text: str, syntax: Syntax) -> str:
     if not syntax.fits(tail * 2):
         kept, tail = [], ""
     head = " ".join(token for token in tokens if token not in kept)
-    size = min(len(head), syntax.chars)
-    while size and not syntax.fits(head[:size] + tail):
-        size -= 1
+    size = bisect_left(range(len(head)), True, key=lambda n: not syntax.fits(head[: n + 1] + tail))
     start = head[:size]
     # Chinese and Japanese have no spaces to cut at.
     if head[size : size + 1].strip() and start.rfind(" ") > size // 2:

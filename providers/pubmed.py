@@ -6,7 +6,6 @@ from providers import entrez, locales
 from providers.draft import Draft, filters
 from providers.engine import Account, Capabilities, Engine, Hit, Option, Page, Reply, Request
 from providers.hits import byline, collect, hit
-from providers.lifting import obeying
 from providers.query import Query
 from providers.replies import inner_text
 
@@ -45,7 +44,7 @@ def parse(reply: Reply, request: Request, query: Query, account: Account) -> Pag
     records = root.findall("*/MedlineCitation") + root.findall("*/BookDocument")
     rank = {number: place for place, number in enumerate(request.params["id"].split(","))}
     records.sort(key=lambda record: rank.get(record.findtext("PMID", ""), len(rank)))
-    return Page(obeying(request.state, collect(records, _hit)), searches=0)
+    return entrez.records(request, collect(records, _hit))
 
 
 def _hit(record: "Element") -> Hit | None:

@@ -8,7 +8,6 @@ from providers.draft import Draft, filters
 from providers.engine import Account, Engine, Hit, Page, Reply, Request
 from providers.errors import BadResponse
 from providers.hits import byline, collect, hit
-from providers.lifting import obeying
 from providers.query import Query
 from providers.replies import dig, json_object
 
@@ -37,7 +36,7 @@ def parse(reply: Reply, request: Request, query: Query, account: Account) -> Pag
     if not isinstance(result, dict) or not isinstance(result.get("uids"), list):
         raise BadResponse("the reply has no `result.uids` list; the format may have changed")
     hits = collect(result["uids"], lambda number: _hit(result[number]))
-    return Page(obeying(request.state, hits), searches=0)
+    return entrez.records(request, hits)
 
 
 def _hit(item: dict[str, Any]) -> Hit | None:

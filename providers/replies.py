@@ -39,6 +39,12 @@ def dig(data: Any, *path: str | int) -> Any:
     return data
 
 
+def each(data: Any, *path: str) -> list[Any]:
+    """The list at a path, or an empty one."""
+    items = dig(data, *path)
+    return items if isinstance(items, list) else []
+
+
 def loose_json(reply: Reply) -> Any:
     """The body as JSON, or None: an error's body can be anything."""
     try:
@@ -86,8 +92,12 @@ def is_html(reply: Reply) -> bool:
     return start.lstrip().startswith(b"<") and (b"<html" in start or b"<!doctype html" in start)
 
 
+def is_challenge(reply: Reply) -> bool:
+    return is_html(reply) and _CHALLENGE.search(reply.body, 0, 65536) is not None
+
+
 def unreadable(reply: Reply, expected: str) -> EngineError:
-    if is_html(reply) and _CHALLENGE.search(reply.body, 0, 65536):
+    if is_challenge(reply):
         return Blocked("a bot challenge came in place of results")
     return BadResponse(f"the reply is not {expected}")
 

@@ -12,7 +12,7 @@ from providers.errors import AuthFailed, Blocked, EngineError, Rejected, Unavail
 from providers.hits import collect, hit, phrases
 from providers.operators import Syntax, compose
 from providers.query import Query, Recent
-from providers.replies import dig, failure, json_object, listed, loose_json, quoted
+from providers.replies import dig, failure, is_challenge, json_object, listed, loose_json, quoted
 from providers.text import tidy
 
 CAPABILITIES = Capabilities(
@@ -34,7 +34,7 @@ CAPABILITIES = Capabilities(
 )
 SYNTAX = Syntax(
     adds=("site_whitelist", "exactTerms", "file_type", "excludeTerms", "site_blacklist"),
-    chars=2048,
+    room=400,  # some of its engines refuse a longer query
     commands=r"!!|[!:?]\w|<\d",
 )
 PERIODS = {Recent("d"): "day", Recent("w"): "week", Recent("m"): "month", Recent("y"): "year"}
@@ -118,7 +118,7 @@ def _silent(engines: object) -> str:
 def _failure(reply: Reply, account: Account) -> EngineError:
     if reply.status == 401:
         return AuthFailed("a proxy wants credentials; set SLUICE_ENGINES__SEARXNG__HEADERS")
-    if reply.status == 403:
+    if reply.status == 403 and not is_challenge(reply):
         return AuthFailed(
             "the instance refuses JSON; add `json` to `search.formats` in settings.yml"
         )

@@ -1,10 +1,9 @@
 """The Tavily Search API."""
 
-from datetime import timedelta
 from typing import Any
 
 from providers import locales
-from providers.dates import covering, whole_days
+from providers.dates import covering, day_after, whole_days
 from providers.draft import Draft, filters
 from providers.engine import Account, Capabilities, Hit, Page, Reply, Request
 from providers.hits import collect, hit
@@ -81,9 +80,9 @@ def _dates(draft: Draft) -> dict[str, str | None]:
         return {}
     start, end, exact = whole_days(wanted)
     if isinstance(wanted, Between):
-        # The two dates may not be the same.
-        draft.carry("date_range", wanted, full=start != end)
-        return {"start_date": str(start), "end_date": str(max(end, start + timedelta(days=1)))}
+        return draft.carry(
+            "date_range", {"start_date": str(start), "end_date": str(day_after(end))}
+        )
     if not exact or covering(wanted, PERIODS)[1]:
         return {"time_range": draft.period(PERIODS)}
     return {"start_date": draft.carry("date_range", str(start))}

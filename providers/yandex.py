@@ -46,7 +46,6 @@ SYNTAX = Syntax(
     chars=400,
     words=40,
     commands=r"!\w|(?:&&?|\||<<|~~?)(?!\S)",
-    either="|",
     file_type="mime:",
     file_types=("pdf", "doc", "docx", "xls", "xlsx", "ppt", "pptx", "rtf", "odt", "ods", "odp"),
 )
@@ -87,7 +86,9 @@ def build(query: Query, account: Account) -> Request:
         "sortSpec": sort and {"sortMode": sort, "sortOrder": "SORT_ORDER_DESC"},
     }
     headers = {"Authorization": f"Api-Key {account.key}"}
-    return draft.request("POST", "/v2/web/search", json=body, headers=headers)
+    # `-site:` is not documented, so the hits are checked too. A file's URL need not show its type.
+    lifted = replace(lift(query.text), file_types=())
+    return draft.request("POST", "/v2/web/search", json=body, headers=headers, state=lifted)
 
 
 def _text(draft: Draft) -> str:
@@ -118,7 +119,7 @@ def parse(reply: Reply, request: Request, query: Query, account: Account) -> Pag
             request, json=request.json | {"query": request.json["query"] | {"page": page}}
         )
     return Page(
-        obeying(replace(lift(query.text), file_types=()), collect(docs, _hit)),
+        obeying(request.state, collect(docs, _hit)),
         corrections=phrases([inner_text(root.find("response/misspell/text"))]),
         more=more,
     )

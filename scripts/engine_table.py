@@ -1,0 +1,91 @@
+"""Rewrites the tables in docs/engines.md from the engines' declared capabilities."""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import get_args
+
+from providers.engine import Capabilities
+from providers.query import Filter
+from providers.registry import engines
+
+PATH = Path(__file__).resolve().parents[1] / "docs" / "engines.md"
+_MARKED = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.S)
+
+
+def _table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = [head, ["---"] * len(head), *rows]
+    return "".join(f"| {' | '.join(c.replace('|', '&#124;') for c in line)} |\n" for line in lines)
+
+
+def _code(names: Iterable[str]) -> str:
+    return ", ".join(f"`{name}`" for name in names)
+
+
+def _variable(engine: Capabilities, name: str) -> str:
+    return f"SLUICE_ENGINES__{engine.account or engine.name}__{name}".upper()
+
+
+def _pace(engine: Capabilities) -> str:
+    keyed = f"; {engine.keyed_rate} with a key" if engine.keyed_rate else ""
+    return (engine.rate or "none") + keyed
+
+
+def _price(engine: Capabilities) -> str:
+    read, written = engine.token_prices
+    tokens = f", and ${read:.2f} in and ${written:.2f} out a million tokens" if read else ""
+    return f"${engine.price * 1000:g}{tokens}" if engine.price else "free"
+
+
+def _overview(all_engines: Sequence[Capabilities]) -> str:
+    head = ("Engine", "Service", "Kind", "Pace", "Timeout", "1000 searches", "Checked against")
+    rows = (
+        (f"`{e.name}`", e.title, e.kind, _pace(e), f"{e.timeout:g} s", _price(e), e.checked)
+        for e in all_engines
+    )
+    return _table(head, rows)
+
+
+def _settings(all_engines: Sequence[Capabilities]) -> str:
+    users: dict[tuple[str, str, str], list[str]] = {}
+    for engine in all_engines:
+        rows = []
+        if engine.origin is None and engine.transport != "local":
+            rows.append((_variable(engine, "base_url"), "", "Your instance's address. Required."))
+        if engine.key != "none":
+            meaning = f"The key. {engine.key.capitalize()}."
+            rows.append((_variable(engine, "api_key"), _code(engine.key_env), meaning))
+        for option in engine.options:
+            meaning = option.description + (" Required." if option.required else "")
+            meaning += f" Default: `{option.default}`." if option.default else ""
+            rows.append((_variable(engine, option.name), _code(option.env), meaning))
+        for row in rows:
+            users.setdefault(row, []).append(engine.name)
+    lines = ((_code(names), f"`{row[0]}`", *row[1:]) for row, names in users.items())
+    return _table(("Engines", "Variable", "Or the vendor's", "Meaning"), lines)
+
+
+def _filters(all_engines: Sequence[Capabilities]) -> str:
+    rows = (
+        (f"`{e.name}`", _code(name for name in get_args(Filter) if name in e.filters) or "none")
+        for e in all_engines
+    )
+    return _table(("Engine", "Applies itself"), rows)
+
+
+def _notes(all_engines: Sequence[Capabilities]) -> str:
+    rows = (
+        (f"`{e.name}`", (f"Ends on {e.ends}. " if e.ends else "") + e.notes) for e in all_engines
+    )
+    return _table(("Engine", "Limits"), rows)
+
+
+def text() -> str:
+    """The page as it should be."""
+    known = [engines()[name].capabilities for name in sorted(engines())]
+    tables = {"overview": _overview, "settings": _settings, "filters": _filters, "notes": _notes}
+    return _MARKED.sub(lambda m: m[1] + tables[m[2]](known) + m[3], PATH.read_text("utf-8"))
+
+
+if __name__ == "__main__":
+    PATH.write_text(text(), "utf-8")
