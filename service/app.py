@@ -13,11 +13,12 @@ from fastapi import FastAPI
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
-from service.api import docs
+from service.api import console, docs
 from service.api.admission import Admission, Policy
 from service.api.keys import Keyring
 from service.api.routes import OPERATIONS
 from service.call import Refused
+from service.gateway.calls import Gateway
 from service.loading import load
 from service.outbound import VERSION
 from service.settings import Settings
@@ -40,6 +41,12 @@ def _on_sigterm(draining: threading.Event) -> None:
     signal.signal(signal.SIGTERM, handle)
 
 
+async def _warm(gateway: Gateway) -> None:
+    """Spares the first page a worker's start, without slowing the server's own."""
+    await asyncio.sleep(1)
+    await gateway.fetcher.warm()
+
+
 async def _no_route(request: Request, error: Exception) -> NoReturn:
     assert isinstance(error, HTTPException)
     if error.status_code == 405:
@@ -60,7 +67,7 @@ def create_app(settings: Settings) -> FastAPI:
             if settings.tracing:
                 stack.enter_context(tracing.exporting(VERSION))
             async with open_gateway(settings) as gateway:
-                stack.callback(asyncio.create_task(gateway.fetcher.warm()).cancel)
+                stack.callback(asyncio.create_task(_warm(gateway)).cancel)
                 log.info("ready", version=VERSION)
                 yield {"gateway": gateway, "draining": draining}
 
@@ -75,6 +82,7 @@ def create_app(settings: Settings) -> FastAPI:
     )
     app.router.routes += [operation.route for operation in OPERATIONS]
     app.router.routes += docs.routes(OPERATIONS)
+    app.router.routes += console.ROUTES if settings.console else []
     keyring = Keyring(settings.api_keys, settings.callers, settings.rate_limit)
     app.add_middleware(Admission, Policy(keyring, [], settings.max_in_flight, settings.log_queries))
     return app

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support.gateway import Server, environment
+from tests.support.gateway import Server, ThreadServer, environment
 from tests.support.processes import Redis
 from tests.support.web import Web
 
@@ -65,11 +65,11 @@ def redis(tmp_path):
     server.kill()
 
 
-def _serving(web, folder):
+def _serving(web, folder, kind=Server):
     servers = []
 
     def start(*arguments, **settings):
-        servers.append(Server(folder, environment(web, **settings), *arguments))
+        servers.append(kind(folder, environment(web, **settings), *arguments))
         return servers[-1]
 
     yield start
@@ -81,6 +81,12 @@ def _serving(web, folder):
 def serve(web, tmp_path):
     """`serve(*flags, **settings)` starts `sluice serve` against `web`: see `environment`."""
     yield from _serving(web, tmp_path)
+
+
+@pytest.fixture
+def gateway(web, tmp_path):
+    """`gateway(**settings)` is `serve` on a thread, for tests that need no process of their own."""
+    yield from _serving(web, tmp_path, ThreadServer)
 
 
 @pytest.fixture(scope="module")

@@ -1,18 +1,23 @@
 """The real server as a process, with every engine pointed at the loopback stand-in."""
 
+import contextlib
 import json
 import os
 import sys
+import threading
 from pathlib import Path
+from unittest import mock
 
 import httpx2
 from prometheus_client.parser import text_string_to_metric_families
 
 from providers.registry import engines
-from tests.support.processes import Process, free_port
+from tests.support.processes import Process, free_port, wait_until
 from tests.support.web import Send
 
 SLUICE = Path(sys.executable).with_name("sluice")
+SEARXNG = "/searxng/search"
+BRAVE = "/brave/res/v1/web/search"
 
 
 def environment(web, **settings):
@@ -30,22 +35,14 @@ def environment(web, **settings):
     return {**os.environ, **ours}
 
 
-class Server(Process):
+class Calls:
     """`get` and `post` take a path; `search`, `fetch` and `context` take a request's fields."""
 
-    def __init__(self, folder, env, *arguments, program=SLUICE):
-        port = free_port()
-        self.url = f"http://127.0.0.1:{port}"
+    def connect(self):
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
         self.client = httpx2.Client(base_url=self.url, timeout=60)
         self.get, self.post = self.client.get, self.client.post
-        command = [program, "serve", "--port", port, *arguments]
-        super().__init__(command, port, Path(folder) / f"sluice-{port}.log", env=env, cwd=folder)
-
-    def _up(self):
-        try:
-            return super()._up() and self.get("/readyz").status_code == 200
-        except httpx2.TransportError:
-            return False
 
     def search(self, query="rivers", **fields):
         return self.post("/search", json={"search_query": query, **fields})
@@ -55,6 +52,20 @@ class Server(Process):
 
     def context(self, query, **fields):
         return self.post("/context", json={"query": query, **fields})
+
+
+class Server(Process, Calls):
+    def __init__(self, folder, env, *arguments, program=SLUICE):
+        self.connect()
+        command = [program, "serve", "--port", self.port, *arguments]
+        log = Path(folder) / f"sluice-{self.port}.log"
+        super().__init__(command, self.port, log, env=env, cwd=folder)
+
+    def _up(self):
+        try:
+            return super()._up() and self.get("/readyz").status_code == 200
+        except httpx2.TransportError:
+            return False
 
     def metric(self, name, headers=None, **labels):
         """The sum of the samples that have these labels."""
@@ -72,6 +83,33 @@ class Server(Process):
         self.client.close()
 
 
+class ThreadServer(Calls):
+    """The same server on a thread of this process. It starts at once, but has no log or metrics
+    of its own.
+    """
+
+    def __init__(self, folder, env):
+        import uvicorn
+
+        from service.app import create_app
+        from service.loading import load
+
+        self.connect()
+        with mock.patch.dict(os.environ, env), contextlib.chdir(folder):
+            app = create_app(load().settings)
+        config = uvicorn.Config(app, port=self.port, log_config=None, timeout_graceful_shutdown=1)
+        self._server = uvicorn.Server(config)
+        self._thread = threading.Thread(target=self._server.run, daemon=True)
+        self._thread.start()
+        wait_until(lambda: self._server.started or not self._thread.is_alive(), "the server")
+        assert self._server.started
+
+    def kill(self):
+        self.client.close()
+        self._server.should_exit = True
+        self._thread.join(30)
+
+
 def result(number, **fields):
     """A result in SearXNG's shape."""
     return {
@@ -83,7 +121,26 @@ def result(number, **fields):
 
 
 def searxng(results=10, delay=0, **fields):
-    """SearXNG's reply, for `web.on("/searxng/search", ...)`: a count of results, or a list."""
+    """SearXNG's reply, for `web.on(SEARXNG, ...)`: a count of results, or a list."""
     results = [result(n) for n in range(1, results + 1)] if isinstance(results, int) else results
     body = {"query": "", "results": results, "unresponsive_engines": [], **fields}
     return Send(json=body, delay=delay)
+
+
+def brave(results=10, **options):
+    """Brave's reply, for `web.on(BRAVE, ...)`, from the same results."""
+    results = [result(n) for n in range(1, results + 1)] if isinstance(results, int) else results
+    items = [{"url": r["url"], "title": r["title"], "description": r["content"]} for r in results]
+    return Send(json={"type": "search", "query": {}, "web": {"results": items}}, **options)
+
+
+def statuses(reply):
+    return [(report["name"], report["status"]) for report in reply["engines"]]
+
+
+def urls(reply):
+    return [found["url"] for found in reply["results"]]
+
+
+def codes(reply):
+    return [warning.partition(": ")[0] for warning in reply["warnings"]]
