@@ -172,7 +172,7 @@ class Connection(asyncio.Protocol):
         self._unsent.clear()
         if self._transport:
             self._transport.abort()
-        for reply in [command[0] for command in (*self._pending, *self._queued)]:
+        for reply in [sent[0] for sent in self._pending] + [held[0] for held in self._queued]:
             if not reply.cancelled():
                 reply.set_exception(RedisError(failure.cause, str(failure)))
         self._pending.clear()
