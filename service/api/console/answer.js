@@ -1,0 +1,158 @@
+// The Answer tab.
+
+import { button, dialog, el, fill } from "./dom.js";
+import { cite, plain } from "./export.js";
+import { chips } from "./parts.js";
+import { planEditor } from "./plan.js";
+import { prose } from "./prose.js";
+import { passageRow, quotation, sourceHeading, unread } from "./sources.js";
+import { count, phrase } from "./words.js";
+
+const DOUBTS = {
+  no_citation: "It cites no source",
+  weak_match: "Its sources share few of its words",
+  figure_not_found: "Its sources lack one of its figures",
+};
+const doubt = (reason) => DOUBTS[reason] ?? phrase(reason);
+const awaitsApproval = (reply) => reply.answer === "";
+
+function openPassage(source, citation) {
+  const caution = "This passage may not bear the sentence out. Check it against the source.";
+  dialog(
+    `Source ${source.id}`,
+    el(
+      "div.result",
+      sourceHeading(source),
+      (citation ? [citation.passage] : source.passages).map(quotation),
+      citation?.supported === false && el("p.notice", caution),
+    ),
+  );
+}
+
+/** `reply` may be partial: until the citations arrive, a number opens all its source's passages. */
+function written({ answer, sources, citations = [], unsupported = [] }) {
+  // The gateway counts code points, and JavaScript counts UTF-16 units.
+  const characters = [...answer];
+  const at = (offset) => characters.slice(0, offset).join("").length;
+  const span = ({ start, end }) => ({ start: at(start), end: at(end) });
+  const placed = citations.map((each) => ({ ...each, ...span(each.sentence) }));
+
+  function citation(id, offset) {
+    const source = sources.find((each) => each.id === id);
+    if (!source) return null;
+    const found = placed.find((c) => c.source === id && c.start <= offset && offset < c.end);
+    return button(id, () => openPassage(source, found), {
+      class: "citation",
+      title: source.title,
+      "aria-label": `Source ${id}: show the passage`,
+      "aria-haspopup": "dialog",
+    });
+  }
+
+  const doubts = unsupported.map((each) => ({ ...span(each), why: doubt(each.reason) }));
+  return prose(answer, { citation, doubts });
+}
+
+function toCheck(unsupported) {
+  const item = ({ text, reason }) => el("li", el("bdi", text), el("small", doubt(reason)));
+  const title = `${count(unsupported.length, "underlined sentence")} to check`;
+  return (
+    unsupported.length > 0 &&
+    el("details.card", el("summary", title), el("ul.reports", unsupported.map(item)))
+  );
+}
+
+function searched(queries, open) {
+  const items = queries.map((query) => el("li", { dir: "auto" }, query));
+  const title = count(queries.length, "search", "searches");
+  return (
+    queries.length > 1 && el("details.card", { open }, el("summary", title), el("ul.reports", items))
+  );
+}
+
+function sourceCard(source) {
+  const label = { class: "quiet", "aria-label": `Passages of source ${source.id}` };
+  const open = button("Passages", () => openPassage(source), label);
+  return el("li.source", el("div.result", sourceHeading(source)), open);
+}
+
+function view({ ask, body, rerun }) {
+  const sofar = { answer: "", sources: [], queries: [] };
+  const text = el("article.card.prose", { "aria-label": "Answer" });
+  const list = el("ol.card.sources", { "aria-label": "Sources" });
+  let plan = false;
+  return {
+    progress(event, data) {
+      if (event === "plan") {
+        sofar.queries.push(...data.queries);
+        plan = searched(sofar.queries, true);
+      } else if (event === "source") {
+        sofar.sources.push(data);
+        list.append(sourceCard(data));
+      } else if (event === "delta") {
+        sofar.answer += data.text;
+        fill(text, written(sofar));
+      }
+      const parts = [sofar.answer && text, sofar.sources.length > 0 && list, plan];
+      return parts.some(Boolean) && parts;
+    },
+    result(reply) {
+      if (awaitsApproval(reply)) {
+        return planEditor(reply.queries, (queries) => rerun({ ...body, plan_only: undefined, queries }));
+      }
+      return [
+        fill(text, written(reply)),
+        toCheck(reply.unsupported),
+        reply.sources.length > 0 && fill(list, reply.sources.map(sourceCard)),
+        searched(reply.queries, false),
+        unread(reply.failed),
+        chips("Follow-ups", reply.follow_ups, (query) => ask("answer", query)),
+      ];
+    },
+  };
+}
+
+function headline(reply) {
+  if (awaitsApproval(reply)) return "Review the plan";
+  if (!reply.answered) return "No answer found: try other words, or fewer filters";
+  const kind = reply.generated ? "Answer" : "The best passages";
+  return `${kind}, from ${count(reply.sources.length, "source")}`;
+}
+
+/** The answer is Markdown already, but tags, images and links that leave the web become text. */
+const inert = (markdown) =>
+  markdown.replace(/\\.|(<(?=\S)|!(?=\[)|(?<=\])(?:\((?!https?:)|:))/g, (all, mark) =>
+    mark ? `\\${mark}` : all,
+  );
+
+export const answer = {
+  name: "answer",
+  verb: "Ask",
+  label: "Question",
+  placeholder: "Ask a question",
+  intro: {
+    title: "An answer that you can check",
+    advice: "Ask above. Each citation opens its passage. Research shows you its plan first.",
+    examples: ["Why do rivers meander?", "How do tidal barrages and lagoons compare?"],
+  },
+  streams: true,
+  request: (query, options) => ({
+    query,
+    ...options,
+    plan_only: options.mode === "research" || undefined,
+  }),
+  view,
+  awaitsApproval,
+  headline,
+  markdown: (reply) => [
+    inert(reply.answer),
+    ...reply.unsupported.map(({ text, reason }) => `To check: ${plain(text)} (${doubt(reason)}.)`),
+    ...reply.sources.map((source) => `\\[${source.id}\\] ${cite(source, source.date_published)}`),
+  ],
+  rows: ({ citations, sources }) =>
+    citations.map(({ source, sentence, passage, supported }) => ({
+      sentence: sentence.text,
+      supported,
+      ...passageRow(sources.find(({ id }) => id === source), passage),
+    })),
+};

@@ -1,0 +1,69 @@
+// Asks for an API key, and keeps it only if the gateway takes it.
+
+import { apiKey, call } from "./api.js";
+import { button, byId, dialog, el, fill } from "./dom.js";
+
+/** Resolves to whether the key changed. */
+function prompt() {
+  const before = apiKey.get();
+  const input = el("input", {
+    type: "password",
+    required: true,
+    autocomplete: "off",
+    "aria-describedby": "key-problem",
+  });
+  const problem = el("p.bad", { id: "key-problem", role: "alert" });
+  const refuse = (message) => {
+    fill(problem, message);
+    input.setAttribute("aria-invalid", "true");
+    input.select();
+  };
+
+  async function onsubmit(event) {
+    event.preventDefault();
+    const key = input.value.trim();
+    if (!/^[ -~]+$/.test(key)) return refuse("A key has only ASCII characters. Paste it again.");
+    const failure = await call("usage", undefined, { key }).then(() => null, (error) => error);
+    if (failure) return refuse(failure.message);
+    apiKey.set(key);
+    node.close();
+  }
+
+  function forget() {
+    apiKey.set("");
+    node.close();
+  }
+
+  const node = dialog(
+    "API key",
+    el(
+      "form.stack",
+      { onsubmit },
+      el(
+        "p.muted",
+        "This gateway needs one of the keys in SLUICE_API_KEYS: the part after the colon. ",
+        "It is kept until you close this tab.",
+      ),
+      el("label.field", "Key", input),
+      problem,
+      el("div.row", el("button.primary", "Use this key"), before && button("Forget my key", forget)),
+    ),
+  );
+  input.focus();
+  return new Promise((resolve) => {
+    node.addEventListener("close", () => resolve(apiKey.get() !== before));
+  });
+}
+
+let asking = null;
+
+/** Resolves to whether there is a new key. Calls that are refused together share one dialog. */
+export function askForKey() {
+  byId("open-key").hidden = false;
+  asking ??= prompt().then((changed) => {
+    asking = null;
+    if (changed) dispatchEvent(new Event("keychange"));
+    return changed && Boolean(apiKey.get());
+  });
+  return asking;
+}

@@ -1,0 +1,67 @@
+// A model's Markdown as elements: paragraphs, headings, lists, emphasis and code. Anything else
+// stays text. Each piece keeps its offset, because citations and doubts are given by offset.
+
+import { el, link } from "./dom.js";
+import { verbatim } from "./parts.js";
+
+// A code fence or a table, which keep their layout; else a line.
+const BLOCK = /^```.*\n([^]*?)(?:^```.*|(?![^]))|((?:^\|.*\n?)+)|^.*\S.*/gm;
+const MARKER = /^\s*(?:(#{1,6})|([-*+•])|(\d+)[.)])\s+/;
+const INLINE =
+  /\\(?<escaped>[^\w\s])|`(?<code>[^`]+)`|\[(?<label>[^[\]]+)\]\((?<url>\w+:[^\s)]+)\)|\[(?<source>\d+)\]|\*\*(?<strong>.+?)\*\*|(?<![\w*])\*(?<em>[^\s*][^*]*)\*(?!\w)/g;
+
+/** `text`, with the parts that lie inside one of `doubts` marked. */
+function marked(text, offset, doubts) {
+  const nodes = [];
+  let done = 0;
+  for (const { start, end, why } of doubts) {
+    const [from, to] = [Math.max(start - offset, done), Math.min(end - offset, text.length)];
+    if (from >= to) continue;
+    nodes.push(text.slice(done, from), el("mark", { title: why }, text.slice(from, to)));
+    done = to;
+  }
+  return [...nodes, text.slice(done)];
+}
+
+function token({ 0: whole, groups }, offset, notes) {
+  const { escaped, code, label, url, source, strong, em } = groups;
+  if (code) return el("code", code);
+  if (url) return link(url, label);
+  if (source) return notes.citation(Number(source), offset) ?? whole;
+  if (strong) return el("strong", inline(strong, offset + 2, notes));
+  return em ? el("em", inline(em, offset + 1, notes)) : escaped;
+}
+
+function inline(text, offset, notes) {
+  const nodes = [];
+  let done = 0;
+  for (const match of text.matchAll(INLINE)) {
+    // A citation keeps to the word before it, so the space between them goes.
+    const before = text.slice(done, match.index);
+    nodes.push(marked(match.groups.source ? before.trimEnd() : before, offset + done, notes.doubts));
+    nodes.push(token(match, offset + match.index, notes));
+    done = match.index + match[0].length;
+  }
+  return [nodes, marked(text.slice(done), offset + done, notes.doubts)];
+}
+
+/** `notes` has `citation(n, offset)`, which makes an `[n]`'s element, and `doubts` in order. */
+export function prose(markdown, notes) {
+  const blocks = [];
+  for (const { 0: line, 1: code, 2: table, index } of markdown.matchAll(BLOCK)) {
+    if (code !== undefined || table) {
+      blocks.push(verbatim(table ? "Table" : "Code", table ?? code));
+      continue;
+    }
+    const [marker = "", hashes, bullet, ordinal] = MARKER.exec(line) ?? [];
+    const content = inline(line.slice(marker.length), index + marker.length, notes);
+    if (!bullet && !ordinal) {
+      blocks.push(el(hashes ? "h3" : "p", { dir: "auto" }, content));
+      continue;
+    }
+    const kind = bullet ? "ul" : "ol";
+    if (blocks.at(-1)?.localName !== kind) blocks.push(el(kind, { start: ordinal, dir: "auto" }));
+    blocks.at(-1).append(el("li", content));
+  }
+  return blocks;
+}
