@@ -23,7 +23,6 @@ CAPABILITIES = Capabilities(
     key="required",
     key_env=("BAIDU_API_KEY", "QIANFAN_API_KEY"),
     rate="3/second",
-    timeout=6.0,
     price=0.005,
     notes="Billed in yuan (36 for 1000). Reads 72 characters of a query, or 36 Chinese ones.",
 )

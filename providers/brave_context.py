@@ -21,7 +21,7 @@ CAPABILITIES = replace(
     filters=brave.CAPABILITIES.filters - filters("output_lang", "safesearch", "topic"),
     checked="documentation",
     page_size=50,
-    timeout=8.0,
+    timeout=6.0,
     notes="Snippets are passages from the pages. Not part of the old free plan.",
 )
 

@@ -28,7 +28,7 @@ CAPABILITIES = Capabilities(
     key="required",
     key_env=("EXA_API_KEY",),
     rate="10/second",
-    timeout=8.0,
+    timeout=6.0,
     price=0.007,
     notes="Each result past the tenth costs $0.001 more. A date range lets undated pages through. "
     "The country is the searcher's place, not a filter.",

@@ -28,7 +28,7 @@ CAPABILITIES = Capabilities(
     page_size=20,
     key="required",
     key_env=("KAGI_API_KEY",),
-    timeout=6.0,
+    timeout=5.0,
     price=0.012,
     notes="A key can inherit the blocked and raised sites of its account.",
 )

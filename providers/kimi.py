@@ -20,7 +20,7 @@ CAPABILITIES = Capabilities(
     page_size=20,
     key="required",
     key_env=("MOONSHOT_API_KEY", "KIMI_API_KEY"),
-    timeout=8.0,
+    timeout=6.0,
     price=0.002,
     notes="At most 20 results. A date range or up to five sites use the pro endpoint, at $0.003. "
     "Accounts in mainland China set the base URL to `https://api.moonshot.cn`.",

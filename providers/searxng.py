@@ -28,7 +28,6 @@ CAPABILITIES = Capabilities(
         Option("engines", "The instance's engines to ask, separated by commas."),
         Option("headers", "Headers for a proxy in front of the instance, as a JSON object."),
     ),
-    timeout=6.0,
     notes="Needs your own instance, with `json` in `search.formats` and the limiter off. "
     "A country works only together with a language.",
 )

@@ -26,7 +26,6 @@ CAPABILITIES = Capabilities(
     page_size=10,
     key="required",
     key_env=("SERPER_API_KEY",),
-    timeout=6.0,
     price=0.001,
     notes="Scrapes Google. Each 10 results are one search. Where a free account may not use "
     "operators, the search is repeated without them and filtered here.",

@@ -28,7 +28,6 @@ CAPABILITIES = Capabilities(
     key="required",
     key_env=("TAVILY_API_KEY",),
     rate="100/minute",
-    timeout=6.0,
     price=0.008,
     notes="At most 20 results. The country is a boost, and not for news. The pace is that of a "
     "development key; production keys allow 1000 a minute.",

@@ -36,7 +36,6 @@ CAPABILITIES = Capabilities(
         Option("folder_id", "The Yandex Cloud folder.", required=True, env=("YANDEX_FOLDER_ID",)),
     ),
     rate="10/second",
-    timeout=6.0,
     price=0.006,
     notes="Billed in roubles (488 for 1000). Countries: RU, TR, KZ, BY and UZ. Results have no "
     "date, since Yandex's is not that of publication.",
