@@ -11,8 +11,9 @@ from providers.registry import engines as all_engines
 from service.api.formats import as_csv, as_markdown
 from service.api.operations import Operation, gateway_of, respond
 from service.api.reading import read
-from service.api.streaming import event_stream
+from service.api.streaming import WhileConnected, event_stream
 from service.gateway import status
+from service.models.answer import AnswerReply, AnswerRequest
 from service.models.context import ContextReply, ContextRequest
 from service.models.fetch import FetchReply, FetchRequest
 from service.models.search import SearchReply, SearchRequest
@@ -47,6 +48,17 @@ async def context(request: Request) -> Response:
     asked = read(request, ContextRequest)
     work = partial(gateway_of(request).context, asked, request.state.caller)
     return event_stream(work) if asked.stream else respond(await work())
+
+
+async def answer(request: Request) -> Response:
+    """Answers a question from sources, with checked citations. It works without a model too."""
+    asked = read(request, AnswerRequest)
+    work = partial(gateway_of(request).answer, asked, request.state.caller)
+
+    async def whole() -> Response:
+        return respond(await work())
+
+    return event_stream(work) if asked.stream else WhileConnected(whole)
 
 
 async def engines(request: Request) -> Response:
@@ -130,6 +142,18 @@ OPERATIONS = [
         ContextRequest,
         {"query": "How do sluice gates work?", "max_tokens": 500},
         ContextReply,
+        (_STREAM,),
+        _NO_ANSWER,
+    ),
+    Operation(
+        "answer",
+        "/answer",
+        answer,
+        "Get a cited answer",
+        ("POST",),
+        AnswerRequest,
+        {"query": "How do sluice gates work?"},
+        AnswerReply,
         (_STREAM,),
         _NO_ANSWER,
     ),

@@ -156,7 +156,7 @@ class Upstream:
         if allowance.calling <= 0:
             raise TimedOut(f"no complete answer in {backend.timeout:g} s")
         own = Budget(caller.account, caller.daily_budget, caller.monthly_budget)
-        max_wait = max(0, min(allowance.waiting, left - min(0.5, left / 4)))
+        max_wait = max(0, min(allowance.waiting, left - min(0.3, left / 4)))
         ask = Ask(
             backend.lanes,
             backend.identity,
