@@ -1,0 +1,78 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python
+PYTEST := $(BIN)/pytest
+
+.PHONY: run test lint format generate pins clients drills test-slow test-deploy \
+	bench bench-extraction bench-context train-extractor
+
+run: .venv/.run  ## Serve on 127.0.0.1:8000, with `local` searching docs/
+	$(BIN)/sluice serve --local docs $(ARGS)
+
+test: .venv/.dev  ## Run the tests; what is missing is installed where that is possible
+	@scripts/install-test-tools.sh
+	$(PYTEST) -n 2 --dist loadfile $(ARGS)
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: .venv/.dev
+	$(BIN)/ruff check --fix --quiet . || true
+	$(BIN)/ruff format .
+
+generate: .venv/.dev  ## Rewrite the files that are made from the source
+	$(BIN)/python -m scripts.openapi
+	$(BIN)/python -m scripts.engine_table
+	$(BIN)/python -m scripts.settings_table
+
+clients: .venv/.dev  ## Generate a Python and a TypeScript client into build/clients
+	scripts/generate-clients.sh build/clients
+
+drills: .venv/.dev  ## Every fault drill, ten times in a row
+	for round in 1 2 3 4 5 6 7 8 9 10; do $(PYTEST) -q -m drill tests/fleet tests/search || exit; done
+
+test-slow: .venv/.dev  ## The tests that download and run real models
+	$(PYTEST) -m slow $(ARGS)
+
+test-deploy: .venv/.dev  ## The image, the chart on a real API server, the dashboard's queries
+	scripts/install-deploy-tools.sh
+	$(PYTEST) -m "deploy or not deploy" tests/deploy $(ARGS)
+
+bench: .venv/.dev .tools/litellm/.installed  ## Sluice beside LiteLLM
+	$(BIN)/python -m benchmarks.server $(ARGS)
+
+bench-extraction: .venv/.dev
+	$(BIN)/python -m benchmarks.extraction $(ARGS)
+
+bench-context: .venv/.dev
+	$(BIN)/python -m benchmarks.context $(ARGS)
+
+train-extractor: .venv/.dev
+	$(BIN)/python -m training.extractor $(ARGS)
+
+PIN := $(BIN)/uv pip compile --quiet --universal --generate-hashes --no-header --no-annotate \
+	--python-version 3.11
+
+pins: .venv/.uv  ## Resolve the hashed pins again; ARGS=--upgrade moves them on
+	$(PIN) $(ARGS) pyproject.toml --all-extras --group dev -o requirements/dev.txt
+	$(PIN) pyproject.toml -c requirements/dev.txt -o requirements/run.txt
+	$(PIN) pyproject.toml --all-extras -c requirements/dev.txt -o requirements/extras.txt
+	$(PIN) --group build -c requirements/dev.txt -o requirements/build.txt
+
+.venv/.uv:
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --require-hashes -r requirements/build.txt
+	@touch $@
+
+.venv/.run .venv/.dev: .venv/.%: .venv/.uv requirements/%.txt pyproject.toml
+	$(INSTALL) --compile-bytecode --require-hashes -r requirements/build.txt -r requirements/$*.txt
+	$(INSTALL) --no-deps --no-build-isolation --editable . $(if $(filter dev,$*),--editable client)
+	@touch $@
+
+.tools/litellm/.installed: .venv/.uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .tools/litellm
+	$(BIN)/uv pip install --quiet --compile-bytecode --python .tools/litellm 'litellm[proxy]==1.108.22'
+	@touch $@
