@@ -6,6 +6,9 @@ from contextlib import AsyncExitStack, aclosing, asynccontextmanager, closing
 
 import structlog
 
+from service.answer.answerer import Answerer
+from service.answer.model import Model
+from service.answer.refining import Refiner
 from service.blacklist import Blacklist
 from service.call import Call, Caller
 from service.context.builder import ContextBuilder
@@ -69,4 +72,8 @@ async def open_gateway(settings: Settings) -> AsyncIterator[Gateway]:
         router = Router(configure(settings.engines, outbound.user_agent), settings.route)
         searcher = Searcher(settings.search, cache, router, store, transport, sites)
         builder = ContextBuilder(settings.context, searcher, fetcher)
-        yield Gateway(store, searcher, fetcher, builder)
+        model = await stack.enter_async_context(aclosing(Model(settings.llm, outbound, store.gate)))
+        refiner = Refiner(model, searcher, store.cache, cache.search_ttl)
+        yield Gateway(
+            store, searcher, fetcher, builder, refiner, Answerer(model, searcher, builder)
+        )

@@ -1,16 +1,19 @@
-"""Search, fetch and context, each given its deadline here and composed from the layers below."""
+"""The four calls, each given its deadline here and composed from the layers below."""
 
 import asyncio
 from dataclasses import dataclass
 
+from service.answer.answerer import Answerer
+from service.answer.refining import Refiner
 from service.call import Call, Caller, Listener
 from service.context.builder import ContextBuilder
 from service.fetch.fetcher import Fetcher, window
 from service.gateway.pages import first_pages
+from service.models.answer import AnswerReply, AnswerRequest
 from service.models.context import ContextReply, ContextRequest
 from service.models.fetch import MAX_CHARS, FetchReply, FetchRequest, Page
 from service.models.search import SearchReply, SearchRequest
-from service.search.searcher import Searcher
+from service.search.searcher import MODEL_TIMEOUT, Searcher
 from service.store import Store
 
 _RANKING_SHARE = 0.1  # of /fetch's time, kept back to rank the pages that did arrive
@@ -22,13 +25,19 @@ class Gateway:
     searcher: Searcher
     fetcher: Fetcher
     builder: ContextBuilder
+    refiner: Refiner
+    answerer: Answerer
 
     async def search(
         self, request: SearchRequest, caller: Caller, listener: Listener | None = None
     ) -> SearchReply:
-        timeout = request.timeout or self.searcher.default_timeout(request)
-        call = Call.start(caller, timeout, listener)
-        reply = await self.searcher.search(request, request.phrasings, call)
+        if request.expand or request.screen or request.summarize:
+            call = Call.start(caller, request.timeout or MODEL_TIMEOUT, listener)
+            reply = await self.refiner.search(request, call)
+        else:
+            timeout = request.timeout or self.searcher.default_timeout(request)
+            call = Call.start(caller, timeout, listener)
+            reply = await self.searcher.search(request, request.phrasings, call)
         if request.fetch_pages and reply.results:
             call.emit("status", {"stage": "reading", "message": "Reading the first pages"})
             urls = [result.url for result in reply.results]
@@ -58,3 +67,8 @@ class Gateway:
         given = "timeout" in request.model_fields_set
         timeout = request.timeout if given else self.searcher.default_timeout(request)
         return await self.builder.build(request, Call.start(caller, timeout, listener))
+
+    async def answer(
+        self, request: AnswerRequest, caller: Caller, listener: Listener | None = None
+    ) -> AnswerReply:
+        return await self.answerer.answer(request, Call.start(caller, request.timeout, listener))

@@ -1,0 +1,126 @@
+"""/answer: settle the question, gather the evidence, and write."""
+
+import asyncio
+import math
+from dataclasses import replace
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from service.answer import schemas
+from service.answer.errors import ModelError
+from service.answer.inquiry import Inquiry
+from service.answer.model import Allowance, Model
+from service.answer.modes import choose_mode
+from service.answer.tasks import Tasks
+from service.answer.writing import Writer
+from service.call import Call, Refused
+from service.context.builder import ContextBuilder
+from service.context.intent import decide, split_marker
+from service.models.answer import AnswerReply, AnswerRequest, references
+from service.search.searcher import Searcher
+
+# The shares of a request's time and tokens that gathering may take. Writing gets the rest.
+_GATHERING_TIME = 0.65
+_GATHERING_TOKENS = 0.5
+_WRAPPING_UP = 0.25  # seconds kept back from the model, to quote passages if it fails
+
+
+class Answerer:
+    def __init__(self, model: Model, searcher: Searcher, builder: ContextBuilder) -> None:
+        self._model = model
+        self._searcher = searcher
+        self._builder = builder
+
+    async def answer(self, request: AnswerRequest, call: Call) -> AnswerReply:
+        await self._refuse_early(request, call)
+        cap = request.max_model_tokens or math.inf
+        today = datetime.now(ZoneInfo(request.timezone)).date().isoformat()
+        gathering = call.within(call.remaining() * (1 if request.plan_only else _GATHERING_TIME))
+        tasks = Tasks(self._model, gathering, Allowance(cap * _GATHERING_TOKENS), today)
+        request, reply = await self._understand(request, tasks)
+        search_seconds = self._searcher.default_timeout(request)
+        inquiry = Inquiry(self._builder, tasks, request, reply, search_seconds)
+        queries = await inquiry.plan()
+        if request.plan_only:
+            reply.queries = queries
+            return reply
+
+        await (inquiry.quick if reply.mode == "quick" else inquiry.research)(queries)
+        if sources := inquiry.sources:
+            if inquiry.failure:
+                reply.warnings.append(f"search_failed: A search failed. {inquiry.failure.error}")
+            left = Allowance(cap - call.usage.input_tokens - call.usage.output_tokens)
+            writing = call.within(call.remaining() - min(_WRAPPING_UP, call.remaining() / 5))
+            writer = Writer(replace(tasks, call=writing, allowance=left), request, reply)
+            await writer.write(sources, inquiry.related)
+        else:
+            _without_sources(reply, inquiry, call)
+        reply.warnings = list(dict.fromkeys(reply.warnings))
+        return reply
+
+    async def _refuse_early(self, request: AnswerRequest, call: Call) -> None:
+        """What is wrong with a request should be found before anything is paid for."""
+        if not split_marker(request.query)[0]:
+            raise Refused(422, "empty_query", "query: has nothing in it but `@web`")
+        if request.web == "always" and not request.urls:
+            router = self._searcher.router
+            router.plan(request.search_engine, request.topic, request.fallback, call.caller)
+        if (schema := request.data_schema) is not None:
+            try:
+                await schemas.check_schema(schema, list(references(schema)), call.remaining())
+            except schemas.BadSchema as error:
+                raise Refused(422, "invalid_schema", f"schema: {error}") from None
+            except TimeoutError:
+                raise Refused(504, "timeout", "The time ran out in checking `schema`.") from None
+
+    async def _understand(
+        self, request: AnswerRequest, tasks: Tasks
+    ) -> tuple[AnswerRequest, AnswerReply]:
+        """The request with a question that stands alone, and the reply to fill in."""
+        (question, forced), warnings = split_marker(request.query), []
+        if request.history:
+            tasks.call.emit("status", {"stage": "rewriting", "message": "Reading the conversation"})
+            try:
+                step = tasks.within(tasks.call.remaining() * 0.4)
+                question = await step.rewrite(question, request.history)
+            except ModelError as error:
+                warnings.append(error.warning("The question was searched as it was asked"))
+        mode, reason = choose_mode(request, question)
+        web = "always" if forced and request.web == "auto" else request.web
+        request = request.model_copy(update={"query": question, "web": web})
+        if mode == "research" and (instead := await _why_not_search(request)):
+            mode, reason = "quick", f"There is nothing to research. {instead}"
+        return request, AnswerReply(
+            query=question,
+            answer="",
+            generated=False,
+            answered=False,
+            queries=[],
+            mode=mode,
+            mode_reason=reason,
+            warnings=warnings,
+            usage=tasks.call.usage,
+        )
+
+
+async def _why_not_search(request: AnswerRequest) -> str | None:
+    if request.web == "never":
+        return "`web` is `never`."
+    if request.urls:
+        return "The pages to read were given in `urls`."
+    if request.web == "always":
+        return None
+    documents = [f"{document.title}\n{document.text}" for document in request.documents]
+    intent = await asyncio.to_thread(decide, request.query, documents)
+    return None if intent.search else intent.reason
+
+
+def _without_sources(reply: AnswerReply, inquiry: Inquiry, call: Call) -> None:
+    """The model is not asked: it could only answer from memory, which nobody can check."""
+    if failure := inquiry.failure:
+        reply.answer, reply.error = "The search failed, so there is no answer.", failure.error
+        reply.http_status, reply.retry_after = failure.http_status, failure.retry_after
+    else:
+        reply.answer = "No sources were found for this question."
+        reply.warnings.append(f"not_answered: {reply.answer}")
+    call.emit("delta", {"text": reply.answer, "citations": [], "unsupported": None})

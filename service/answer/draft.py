@@ -1,0 +1,141 @@
+"""The answer as it grows. A sentence is checked, and only then added and sent."""
+
+import re
+from collections.abc import Sequence
+
+from service.answer.markup import Cleaner, without_marks
+from service.answer.splitting import Splitter, Unit
+from service.answer.support import Support
+from service.call import Call
+from service.models.answer import Citation, Sentence, Unsupported
+from service.models.context import Source
+from service.models.fetch import Passage
+from service.text.invisible import strip_invisible
+from service.text.terms import UNSPACED
+
+_NO_ANSWER = re.compile(r"\**\[?NO_ANSWER\]?\**[ \t:.]*")
+_BULLET = re.compile(r"(?:[-*+•>]|\d{1,3}[.)])(?:\s+|$)")
+_NOT_A_CLAIM = re.compile(r"#|\*\*[^*]+\*\*$|\|[-|: ]+$|.*[:：?？؟]\**$")
+_DEFINITION = re.compile(r"\[\^?\d+\]: ?(?:\S+://|www\.)")
+_FINISHED = re.compile(r"[.!?…。！？؟।\]】]\W{0,3}$")
+_CLAIM_WORDS = 3
+
+
+def count_words(text: str) -> int:
+    """In scripts that have no spaces, two characters count as a word."""
+    return max(len(text.split()), len(UNSPACED.findall(text)) // 2)
+
+
+def shorten(text: str, words: int) -> str:
+    kept = " ".join(text.split()[:words])
+    while count_words(kept) > words:
+        kept = kept[: min(len(kept) - 1, len(kept) * words // count_words(kept))]
+    return kept
+
+
+class Draft:
+    def __init__(
+        self, sources: Sequence[Source], support: Support, call: Call, max_words: int | None
+    ) -> None:
+        self.text = ""
+        self.citations: list[Citation] = []
+        self.unsupported: list[Unsupported] = []
+        self.answered = True
+        self.full = False  # `max_words` is reached
+        self.cleaner = Cleaner(sources)
+        self._sources = {source.id: source for source in sources}
+        self._support = support
+        self._call = call
+        self._words_left = max_words or float("inf")
+        self._splitter = Splitter()
+        self._fence = ""  # of the code block that `text` ends in
+        self._space = ""  # owed to the next sentence, by those that were dropped
+        self._last_claim = ""
+
+    def feed(self, text: str) -> bool:
+        """Returns whether there is room for more."""
+        for unit in () if self.full else self._splitter.feed(text):
+            self._take(unit)
+            if self.full:
+                break
+            self._fence = self._splitter.fence
+        return not self.full
+
+    def end(self, *, complete: bool) -> None:
+        """If the model was cut off, the sentence that it was in the middle of is dropped."""
+        if complete or _FINISHED.search(self._splitter.rest()):
+            self.feed("\n")
+        if self._fence:
+            self.add("\n", self._fence)
+        self._splitter, self._fence = Splitter(), ""
+
+    def add(
+        self,
+        space: str,
+        text: str,
+        evidence: Sequence[tuple[int, Passage, bool]] = (),
+        problem: str | None = None,
+    ) -> None:
+        space = space if self.text else ""
+        start = len(self.text) + len(space)
+        self.text += space + text
+        sentence = Sentence(text=text, start=start, end=len(self.text))
+        citations = [
+            Citation(
+                source=number,
+                url=self._sources[number].url,
+                title=self._sources[number].title,
+                sentence=sentence,
+                passage=passage,
+                supported=supported,
+            )
+            for number, passage, supported in evidence
+        ]
+        self.citations += citations
+        if problem:
+            self.unsupported.append(Unsupported(**dict(sentence), reason=problem))
+        if self._call.listener:
+            cited = [citation.model_dump(mode="json") for citation in citations]
+            event = {"text": space + text, "citations": cited, "unsupported": problem}
+            self._call.emit("delta", event)
+
+    def _take(self, unit: Unit) -> None:
+        cited: list[int] = []
+        if unit.code:
+            text = strip_invisible(unit.text)
+        elif _DEFINITION.match(unit.text):
+            text = ""  # `[1]: URL` would make a link of every mark
+        else:
+            text, refusals = _NO_ANSWER.subn("", unit.text)
+            self.answered &= not refusals
+            text, cited = self.cleaner.sentence(text)
+        self._space = max(unit.space, self._space, key=lambda space: space.count("\n"))
+        text = text.strip()
+        if not (unit.code or _BULLET.sub("", text, 1).strip(".。:")):
+            return
+        if (size := count_words(text)) > self._words_left:
+            self.full = True
+            if self.text or unit.code:
+                return
+            short = self.cleaner.links(shorten(without_marks(text), int(self._words_left)))
+            text = short + "…" + "".join(f"[{number}]" for number in cited)
+        self._words_left -= size
+        space, self._space = self._space, ""
+        if unit.code:
+            self.add(space, text)
+        else:
+            self._add_checked(space, text, cited)
+
+    def _add_checked(self, space: str, text: str, cited: list[int]) -> None:
+        claim = without_marks(text)
+        claim = claim[bullet.end() :] if (bullet := _BULLET.match(claim)) else claim
+        # Marks on a line of their own belong to the sentence above.
+        self._last_claim = claim.strip() or self._last_claim
+        if cited:
+            verdict = self._support.check(self._last_claim, cited)
+            evidence = [(n, *each) for n, each in zip(cited, verdict.passages, strict=True)]
+            self.add(space, text, evidence, verdict.problem)
+        else:
+            asserts = count_words(claim) >= _CLAIM_WORDS or any(map(str.isdigit, claim))
+            flagged = self.answered and asserts and not _NOT_A_CLAIM.match(claim)
+            self.add(space, text, problem="no_citation" if flagged else None)

@@ -1,0 +1,257 @@
+"""Calls to the language model: leave to call, the call in the server's dialect, and the bill."""
+
+import asyncio
+import hashlib
+import math
+from collections.abc import AsyncGenerator, Callable
+from contextlib import aclosing
+from dataclasses import dataclass, field
+from typing import Any
+
+import httpx2
+import structlog
+
+from service.answer import wire
+from service.answer.config import LlmSettings
+from service.answer.errors import ModelError, Rejected
+from service.answer.prompting import Prompt
+from service.answer.reasoning import ReasoningFilter
+from service.call import Call
+from service.outbound import Outbound
+from service.store.config import parse_rate
+from service.store.gate import Gate
+from service.store.types import Ask, Budget, Denial, Permit
+from service.telemetry import metrics, tracing
+from service.text.tokens import count_tokens
+
+log = structlog.get_logger()
+
+# Receives the reply's text as it arrives, and says whether it wants more.
+Reader = Callable[[str], bool]
+
+OVERHEAD = 30  # tokens that a chat template adds to a prompt
+_WINDOW_SHARE = 0.8  # the model's own tokenizer may need more tokens than ours
+_MAX_BODY = 2**20
+_CHARS_A_TOKEN = 32  # far above any real text: it stops a server that ignores `max_tokens`
+_LONGEST_PAUSE = 10
+_WORTH_CALLING = 0.1
+
+
+@dataclass(slots=True)
+class Allowance:
+    """The tokens that some of a request's calls may still read and write."""
+
+    tokens: float = math.inf
+
+
+@dataclass(slots=True)
+class _Progress:
+    """What is known of a call so far. It is billed from this, however the call ends."""
+
+    billed: bool = False
+    written: list[str] = field(default_factory=list)
+    input_tokens: int = 0
+    output_tokens: int = 0
+    finish: str | None = None
+
+
+class Model:
+    def __init__(self, settings: LlmSettings, outbound: Outbound, gate: Gate) -> None:
+        self.settings = settings
+        named = repr((settings.base_url, settings.model, settings.extra_body))
+        self.identity = f"llm:{hashlib.sha256(named.encode()).hexdigest()[:12]}"
+        self.window = int(settings.context_tokens * _WINDOW_SHARE)
+        self._gate = gate
+        self._outbound = outbound
+        self._key = settings.api_key.get_secret_value() if settings.api_key else ""
+        self._quirks: wire.Quirks = frozenset()
+        self._client: httpx2.AsyncClient | None = None
+
+    async def aclose(self) -> None:
+        if self._client:
+            await self._client.aclose()
+
+    def require(self) -> None:
+        if not self.settings.base_url:
+            advice = "no model is configured; set SLUICE_LLM__BASE_URL and SLUICE_LLM__MODEL"
+            raise ModelError(advice, "model_not_configured")
+
+    async def complete(
+        self, prompt: Prompt, call: Call, allowance: Allowance, reader: Reader
+    ) -> bool:
+        """Gives the reply's text to `reader`, and returns whether the token limit cut it short."""
+        self.require()
+        limit = min(prompt.max_tokens, self.settings.max_output_tokens)
+        limit += self.settings.reasoning_tokens
+        size = await asyncio.to_thread(count_tokens, prompt.text) + OVERHEAD
+        if size + limit > allowance.tokens:
+            raise ModelError("`max_model_tokens` leaves too few tokens", "token_limit")
+        permit = await self._admit(call, self._price(size, limit))
+        allowance.tokens -= size + limit
+        progress, outcome = _Progress(), "cancelled"
+        try:
+            await asyncio.sleep(permit.wait)
+            call.usage.model_calls += 1
+            with tracing.span("model"):
+                await self._in_its_dialect(prompt, limit, call, reader, progress)
+            outcome = "ok"
+            return progress.finish == "length"
+        except ModelError as error:
+            # The detail is not logged: a server's message may quote the prompt.
+            outcome = "timeout" if error.code == "time_limit" else "failed"
+            log.warning("model_failed", code=error.code)
+            raise
+        finally:
+            metrics.MODEL_CALLS.labels(outcome).inc()
+            tokens, cost = self._charge(progress, size, call)
+            allowance.tokens += size + limit - tokens
+            await self._gate.settle(permit, cost=cost, healthy=None)
+
+    async def _admit(self, call: Call, price: float) -> Permit:
+        settings, caller = self.settings, call.caller
+        if call.remaining() < _WORTH_CALLING:
+            raise ModelError("the request's time ran out", "time_limit")
+        budgets = (
+            Budget("engine:llm", settings.daily_budget, settings.monthly_budget),
+            Budget(caller.account, caller.daily_budget, caller.monthly_budget),
+        )
+        rate, patience = parse_rate(settings.rate), call.remaining() / 2
+        ask = Ask((self.identity,), self.identity, rate, patience, price, budgets)
+        answer = await self._gate.admit(ask)
+        if not isinstance(answer, Denial):
+            return answer
+        if answer.reason != "budget":
+            raise ModelError(f"the queue for the model's pace is {answer.retry_after:.1f} s long")
+        whose = "this key's" if answer.detail == caller.account else "the operator's"
+        raise ModelError(f"{whose} spend cap leaves too little for the model", "budget_spent")
+
+    def _price(self, read: int, written: int) -> float:
+        return (read * self.settings.input_price + written * self.settings.output_price) / 1e6
+
+    def _charge(self, progress: _Progress, size: int, call: Call) -> tuple[int, float]:
+        """The server's own counts are best. Ours stand in where it gave none."""
+        if not progress.billed:
+            return 0, 0
+        read = progress.input_tokens or size
+        written = progress.output_tokens or count_tokens("".join(progress.written))
+        call.usage.input_tokens += read
+        call.usage.output_tokens += written
+        metrics.MODEL_TOKENS.labels("input").inc(read)
+        metrics.MODEL_TOKENS.labels("output").inc(written)
+        if cost := self._price(read, written):
+            call.spend("llm", cost)
+        return read + written, cost
+
+    async def _in_its_dialect(
+        self, prompt: Prompt, limit: int, call: Call, reader: Reader, progress: _Progress
+    ) -> None:
+        quirks = self._quirks
+        while True:
+            # Prose is always streamed: a deadline then keeps what has come, and a stall shows.
+            body = wire.request_body(self.settings, prompt, limit, prompt.schema is None, quirks)
+            try:
+                await self._listen(body, limit, call, reader, progress)
+            except Rejected as error:
+                if not (quirk := wire.next_quirk(error.detail, prompt, quirks)):
+                    raise
+                quirks |= {quirk}
+            else:
+                if not prompt.callers_schema:
+                    self._quirks |= quirks
+                return
+
+    async def _listen(
+        self, body: dict[str, Any], limit: int, call: Call, reader: Reader, progress: _Progress
+    ) -> None:
+        live = call.listener and body.get("stream") and not self.settings.unmarked_reasoning
+        sieve, room = ReasoningFilter(hold=not live), limit * _CHARS_A_TOKEN
+        clock, patience = asyncio.get_running_loop().time, self.settings.timeout
+        try:
+            async with (
+                asyncio.timeout(min(patience, call.remaining())) as silence,
+                aclosing(self._pieces(body, progress)) as pieces,
+            ):
+                async for piece in pieces:
+                    progress.finish = piece.finish or progress.finish
+                    progress.input_tokens = piece.input_tokens or progress.input_tokens
+                    progress.output_tokens = piece.output_tokens or progress.output_tokens
+                    if said := piece.reasoning + piece.text:
+                        silence.reschedule(clock() + min(patience, call.remaining()))
+                        progress.written.append(said[:room])
+                    if not reader(sieve.feed(piece.text[:room])):
+                        return
+                    if (room := room - len(said)) <= 0:
+                        progress.finish = "length"
+                        return
+        except TimeoutError:
+            if progress.finish:
+                return  # only the bill was still to come
+            if call.remaining() < _WORTH_CALLING:
+                raise ModelError("the time for this step ran out", "time_limit") from None
+            raise ModelError(f"the model was silent for {patience:g} s") from None
+        except httpx2.RequestError as error:
+            # Only the kind is named: the message may repeat a header, and so the key.
+            problem = f"the connection to the model failed ({type(error).__name__})"
+            progress.billed = bool(progress.written)
+            raise ModelError(problem, retry_after=0.2) from None
+        finally:
+            if progress.finish or not self.settings.unmarked_reasoning:
+                reader(sieve.flush())
+
+    async def _pieces(
+        self, body: dict[str, Any], progress: _Progress
+    ) -> AsyncGenerator[wire.Piece, None]:
+        base_url = (self.settings.base_url or "").removesuffix("/chat/completions")
+        progress.billed = True  # a call that we abandon is probably still billed
+        async with self._connect().stream("POST", f"{base_url}/chat/completions", json=body) as got:
+            if got.status_code != 200:
+                progress.billed = False
+                text = await self._text(got)
+                raise wire.failure(got.status_code, text, got.headers.get("retry-after"))
+            if "text/event-stream" not in got.headers.get("content-type", ""):
+                yield wire.parse(await self._text(got))
+                progress.finish = progress.finish or "stop"
+                return
+            async for event in httpx2.EventSource(got, _MAX_BODY):
+                if event.data.strip() == "[DONE]":
+                    progress.finish = progress.finish or "stop"
+                    return
+                if event.data.strip():
+                    yield wire.parse(self._redact(event.data))
+            if not progress.finish:
+                raise ModelError("the model's stream ended early", retry_after=0.2)
+
+    async def _text(self, response: httpx2.Response) -> str:
+        body = bytearray()
+        async for chunk in response.aiter_bytes():
+            if len(body := body + chunk) > _MAX_BODY:
+                raise ModelError("the model's reply is larger than 1 MB")
+        return self._redact(body.decode(errors="replace"))
+
+    def _redact(self, text: str) -> str:
+        """A placeholder such as `ollama` is no secret, and would match ordinary text."""
+        return text.replace(self._key, "[redacted]") if len(self._key) >= 8 else text
+
+    def _connect(self) -> httpx2.AsyncClient:
+        if self._client is None:
+            transport = httpx2.AsyncHTTPTransport(
+                verify=self._outbound.tls,
+                limits=httpx2.Limits(max_connections=None, max_keepalive_connections=64),
+                proxy=self._outbound.proxy_for(self.settings.base_url or ""),
+            )
+            headers = {"user-agent": self._outbound.user_agent}
+            if self._key:
+                headers["authorization"] = f"Bearer {self._key}"
+            self._client = httpx2.AsyncClient(
+                transport=transport, headers=headers, timeout=None, trust_env=False
+            )
+        return self._client
+
+
+async def pause_before_retry(error: ModelError, call: Call) -> bool:
+    """Waits as long as the server asked, unless a retry is hopeless or there is no time for it."""
+    pause = error.retry_after
+    if pause is None or pause > min(_LONGEST_PAUSE, call.remaining() / 2):
+        return False
+    await asyncio.sleep(pause)
+    return True

@@ -1,0 +1,62 @@
+"""The prompts, which are the files in prompts/."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cache
+from importlib.resources import files
+from string import Template
+from typing import Any
+
+
+@dataclass(frozen=True, slots=True)
+class Prompt:
+    system: str
+    turns: tuple[str, ...]  # the user's and the model's, alternately
+    max_tokens: int
+    schema: Mapping[str, Any] | None = None
+    callers_schema: bool = False  # if the server refuses it, that says nothing of the server
+
+    @property
+    def text(self) -> str:
+        return "\n".join((self.system, *self.turns))
+
+    def repaired(self, reply: str, problem: str) -> "Prompt":
+        return replace(self, turns=(*self.turns, reply, render("repair", problem=problem)))
+
+
+@cache
+def _template(name: str) -> Template:
+    return Template((files(__package__) / "prompts" / f"{name}.md").read_text(encoding="utf-8"))
+
+
+def render(name: str, **values: object) -> str:
+    return _template(name).substitute(values).strip()
+
+
+def prompt(
+    task: str,
+    question: str,
+    material: str,
+    max_tokens: int,
+    schema: Mapping[str, Any] | None = None,
+    **values: object,
+) -> Prompt:
+    """Pages' text goes in `material` alone: never among the instructions, nor last."""
+    system = [render(task, **values), render("untrusted")]
+    if schema is not None:
+        # Servers that ignore `response_format` learn the shape only from here.
+        system.append(render("json", schema=json.dumps(schema, ensure_ascii=False)))
+    user = f"{material}\n\nQuestion: {question}".lstrip()
+    return Prompt("\n\n".join(system), (user,), max_tokens, schema)
+
+
+def language(tag: str | None) -> str:
+    """Small models follow a language's name better than its tag."""
+    if not tag:
+        return "the language of the question"
+    import pycountry
+
+    code = tag.partition("-")[0]
+    known = pycountry.languages.get(alpha_2=code) or pycountry.languages.get(alpha_3=code)
+    return f"{known.name} ({tag})" if known else tag

@@ -1,0 +1,48 @@
+"""The answer without a model: the best passages, cited."""
+
+from collections.abc import Sequence
+
+from service.answer.draft import Draft, count_words, shorten
+from service.answer.markup import without_links, without_marks
+from service.answer.support import excerpt
+from service.models.answer import AnswerRequest
+from service.models.context import Source
+from service.models.fetch import Passage
+from service.text.sentences import sentence_spans
+
+_SIZES = {"list": (5, 250), "briefing": (3, 250), "full": (10, 900)}  # passages and words
+
+
+def quote_best(draft: Draft, sources: Sequence[Source], request: AnswerRequest) -> None:
+    most, words = _SIZES[request.style]
+    bullet, space = ("- ", "\n") if request.style == "list" else ("", "\n\n")
+    words = request.max_words or words
+    pairs = [(source, passage) for source in sources for passage in source.passages]
+    pairs.sort(key=lambda pair: -pair[1].score)
+    for source, passage in pairs[:most]:
+        room = words - count_words(f"{bullet}[1]")
+        part = _opening(passage, room)
+        # A page's own footnote marks would pass for citations.
+        text = " ".join(without_marks(without_links(part.text.lstrip("#>-* "))).split())
+        if count_words(text) <= room:
+            text = f"{bullet}{text} [{source.id}]"
+        elif draft.text:
+            continue
+        else:
+            text = f"{shorten(text, words)}…[{source.id}]"
+        draft.add(space, text, [(source.id, part, True)])
+        words -= count_words(text)
+
+
+def _opening(passage: Passage, words: int) -> Passage:
+    """As many whole sentences as fit, from below any heading; and one at least."""
+    text = passage.text
+    spans = sentence_spans(text)
+    while len(spans) > 1 and text[spans[0][0]] == "#":
+        spans.pop(0)
+    start, end = spans[0]
+    for _, later in spans[1:]:
+        if count_words(text[start:later]) > words:
+            break
+        end = later
+    return excerpt(passage, start, end, passage.score)

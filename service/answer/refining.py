@@ -1,0 +1,95 @@
+"""`expand`, `screen` and `summarize` on /search. If the model fails, the plain result stands."""
+
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from service.answer.errors import ModelError
+from service.answer.model import Allowance, Model
+from service.answer.tasks import Keep, Tasks
+from service.call import Call
+from service.models.filters import MAX_FUSED
+from service.models.search import SearchReply, SearchRequest
+from service.search.searcher import Searcher
+from service.store.cache import Cache
+
+_ADDED_QUERIES = 3
+_SHARE = 0.4  # of the time left, for a step that others follow
+
+
+class Refiner:
+    def __init__(self, model: Model, searcher: Searcher, cache: Cache, ttl: float) -> None:
+        self._model = model
+        self._searcher = searcher
+        self._cache = cache
+        self._ttl = ttl
+
+    async def search(self, request: SearchRequest, call: Call) -> SearchReply:
+        # A caller who may not use the engine is refused before the model is paid.
+        self._searcher.router.plan(
+            request.search_engine, request.topic, request.fallback, call.caller
+        )
+        keep = Keep(self._cache, request.cache, self._ttl)
+        tasks = Tasks(self._model, call, Allowance(), datetime.now(UTC).date().isoformat(), keep)
+        queries, warnings = request.phrasings, []
+        if request.expand and len(queries) < MAX_FUSED:
+            call.emit("status", {"stage": "planning", "message": "Planning the searches"})
+            try:
+                added = await tasks.within(call.remaining() * _SHARE).plan(
+                    queries[0], _ADDED_QUERIES
+                )
+                queries = list(dict.fromkeys(queries + added))[:MAX_FUSED]
+            except ModelError as error:
+                warnings.append(error.warning("`expand` was ignored"))
+            plan = {"query": queries[0], "mode": "expand", "round": 1, "queries": queries}
+            call.emit("plan", {**plan, "reason": "`expand` is set."})
+
+        searching = call.within(self._searcher.default_timeout(request))
+        reply = await self._searcher.search(request, queries, searching)
+        reply.warnings += warnings
+        tasks = replace(tasks, keep=self._narrowed(keep, reply))
+        if request.screen and reply.results:
+            last = not (request.summarize or request.fetch_pages)
+            await _screen(tasks if last else tasks.within(call.remaining() * _SHARE), reply)
+        if request.summarize and reply.results:
+            step = tasks.within(call.remaining() * (1 - _SHARE)) if request.fetch_pages else tasks
+            await _summarize(step, reply)
+        return reply
+
+    def _narrowed(self, keep: Keep, reply: SearchReply) -> Keep:
+        """What is made from results is kept no longer, and travels no further, than they may."""
+        names = {name for result in reply.results for name in result.metadata.engines}
+        backends = self._searcher.router.backends
+        ttls = [ttl for name in names if (ttl := backends[name].cache_ttl) is not None]
+        return replace(keep, ttl=min([keep.ttl, *ttls]), private="local" in names)
+
+
+async def _screen(tasks: Tasks, reply: SearchReply) -> None:
+    tasks.call.emit("status", {"stage": "screening", "message": "Screening the results"})
+    shown = reply.results[: tasks.most_to_screen]
+    try:
+        relevant = await tasks.screen(reply.search_query, shown)
+    except ModelError as error:
+        reply.warnings.append(error.warning("`screen` was ignored"))
+        return
+    if dropped := len(shown) - len(relevant):
+        reply.warnings.append(f"screened: The model dropped {dropped} of {len(shown)} results.")
+    if rest := reply.results[len(shown) :]:
+        reply.warnings.append(f"context_limit: Only the first {len(shown)} results were screened.")
+    reply.results = [shown[index] for index in sorted(relevant)] + rest
+    reply.total_results_found = len(reply.results)
+
+
+async def _summarize(tasks: Tasks, reply: SearchReply) -> None:
+    tasks.call.emit("status", {"stage": "summarizing", "message": "Summarizing the results"})
+    shown = reply.results[: tasks.most_to_summarize]
+    try:
+        summaries = await tasks.summarize(reply.search_query, shown, reply.output_lang)
+    except ModelError as error:
+        reply.warnings.append(error.warning("`summarize` was ignored"))
+        return
+    reply.results[: len(shown)] = [
+        result.model_copy(update={"summary": summaries.get(index) or None})
+        for index, result in enumerate(shown)
+    ]
+    if missing := sum(result.summary is None for result in reply.results):
+        reply.warnings.append(f"summary_missing: {missing} of the results have no summary.")

@@ -1,0 +1,103 @@
+"""Callers' JSON Schemas, applied in a process that can be stopped.
+
+A `pattern` can backtrack for ever, and a few nested `$ref`s can branch a billion ways.
+"""
+
+import asyncio
+import signal
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from jsonschema.protocols import Validator
+
+Schema = Mapping[str, Any]
+
+_CPU_SECONDS = 1
+_TOO_SLOW = f"it takes more than {_CPU_SECONDS} s to apply; simplify its patterns and references"
+
+
+class BadSchema(Exception):
+    """The schema itself is at fault."""
+
+
+async def check_schema(schema: Schema, targets: list[str], seconds: float) -> None:
+    """Raises BadSchema, unless `schema` is valid and has every `$ref` target."""
+    await _isolated(seconds, _check, schema, targets)
+
+
+async def mismatches(schema: Schema, value: Any, seconds: float) -> list[str]:
+    """The first few ways in which `value` breaks `schema`."""
+    return await _isolated(seconds, _mismatches, schema, value)
+
+
+async def _isolated(seconds: float, job: Callable[..., list[str]], *arguments: Any) -> list[str]:
+    from anyio import BrokenWorkerProcess, to_process
+
+    try:
+        async with asyncio.timeout(seconds):
+            return await to_process.run_sync(job, *arguments, cancellable=True)
+    except BrokenWorkerProcess:
+        raise BadSchema("applying it stopped the validator") from None
+
+
+@contextmanager
+def _bounded() -> Iterator[None]:
+    """Counts CPU time, so that a busy machine does not make a fair schema look hostile."""
+    from referencing.exceptions import Unresolvable
+
+    def stop(*_: object) -> None:
+        raise BadSchema(_TOO_SLOW)
+
+    if timed := hasattr(signal, "setitimer"):
+        signal.signal(signal.SIGVTALRM, stop)
+        signal.setitimer(signal.ITIMER_VIRTUAL, _CPU_SECONDS)
+    try:
+        yield
+    except BadSchema:
+        raise
+    except RecursionError:
+        raise BadSchema("a $ref leads back to itself without end") from None
+    except Unresolvable as error:
+        raise BadSchema(f"the $ref {str(error.ref)[:100]!r} points at nothing") from None
+    except Exception as error:  # a `$ref` to something that is no schema fails in many ways
+        raise BadSchema(f"it cannot be applied ({type(error).__name__})") from None
+    finally:
+        if timed:
+            signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+
+
+def _draft(schema: Schema) -> type["Validator"]:
+    from jsonschema import Draft202012Validator
+    from jsonschema.validators import validator_for
+
+    named = schema if isinstance(schema.get("$schema"), str) else {}
+    return validator_for(named, Draft202012Validator)
+
+
+def _check(schema: Schema, targets: list[str]) -> list[str]:
+    from jsonschema import SchemaError
+    from referencing import Registry
+    from referencing.jsonschema import DRAFT202012
+
+    with _bounded():
+        try:
+            _draft(schema).check_schema(dict(schema))
+        except SchemaError as error:
+            raise BadSchema(f"at {error.json_path}, {error.message[:200]}") from None
+        resolver = Registry().resolver_with_root(DRAFT202012.create_resource(schema))
+        for target in targets:
+            resolver.lookup(target)
+    return _mismatches(schema, {})
+
+
+def _mismatches(schema: Schema, value: Any) -> list[str]:
+    from referencing import Registry
+
+    with _bounded():
+        # An empty registry retrieves nothing; the default one would download what it lacks.
+        validator = _draft(schema)(schema, registry=Registry())
+        errors = islice(validator.iter_errors(value), 5)
+        return [f"at {error.json_path[:100]}, {error.message[-200:]}" for error in errors]

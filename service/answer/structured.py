@@ -1,0 +1,59 @@
+"""JSON from the model, checked, with one more attempt if it is wrong."""
+
+import re
+from collections.abc import Awaitable, Callable
+from typing import Any, TypeVar
+
+from pydantic_core import from_json
+
+from service.answer.errors import BadJson, ModelError
+from service.answer.model import Allowance, Model, pause_before_retry
+from service.answer.prompting import Prompt
+from service.call import Call
+
+T = TypeVar("T")
+
+_FENCED = re.compile(r"```[a-zA-Z]*\s(.*?)```", re.DOTALL)
+
+
+def read_json(reply: str) -> Any:
+    """The value, even from inside a code fence or a sentence."""
+    candidates = [reply, *_FENCED.findall(reply)[:3]]
+    if (start := re.search(r"[{\[]", reply)) is not None:
+        candidates.append(reply[start.start() : reply.rfind("}" if start[0] == "{" else "]") + 1])
+    for candidate in candidates:
+        try:
+            return from_json(candidate, allow_inf_nan=False)
+        except ValueError:
+            continue
+    raise BadJson("the reply is not JSON" if reply.strip() else "the reply is empty")
+
+
+async def ask_json(
+    model: Model,
+    prompt: Prompt,
+    call: Call,
+    allowance: Allowance,
+    check: Callable[[Any], Awaitable[T]],
+) -> T:
+    """`check` raises BadJson to have the model told what is wrong."""
+    pieces: list[str] = []
+
+    def keep(text: str) -> bool:
+        pieces.append(text)
+        return True
+
+    async def attempt(prompt: Prompt) -> T:
+        pieces.clear()
+        await model.complete(prompt, call, allowance, keep)
+        return await check(read_json("".join(pieces)))
+
+    try:
+        return await attempt(prompt)
+    except BadJson as error:
+        if reply := "".join(pieces).strip():
+            prompt = prompt.repaired(reply, error.detail)
+    except ModelError as error:
+        if not await pause_before_retry(error, call):
+            raise
+    return await attempt(prompt)

@@ -1,0 +1,187 @@
+"""Turns the evidence into the answer, its `data` and its follow-up questions."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from service.answer import evidence, schemas
+from service.answer.draft import Draft
+from service.answer.errors import BadJson, ModelError
+from service.answer.markup import Cleaner
+from service.answer.model import OVERHEAD, Allowance, pause_before_retry
+from service.answer.prompting import Prompt, language, prompt, render
+from service.answer.quoting import quote_best
+from service.answer.structured import ask_json
+from service.answer.support import Support
+from service.answer.tasks import FOLLOW_UPS, Tasks, conversation
+from service.models.answer import AnswerReply, AnswerRequest
+from service.models.context import Source
+from service.models.search import Suggestion
+from service.text.tokens import count_tokens
+
+_STYLE_TOKENS = {"list": 900, "briefing": 900, "full": 4000}
+_DATA_TOKENS = 4000
+_TOKENS_A_WORD = 4  # generous: many languages need three
+_FOLLOW_UP_TOKENS = 1400
+_FOLLOW_UP_PATIENCE = 10  # seconds for which a finished answer waits for them
+_NOT_ANSWERED = "The sources do not answer the question."
+
+
+class Writer:
+    """It fills in `reply`. `tasks.allowance` holds all the tokens that the request has left."""
+
+    def __init__(self, tasks: Tasks, request: AnswerRequest, reply: AnswerReply) -> None:
+        self._tasks = tasks
+        self._model, self._call = tasks.model, tasks.call
+        self._request = request
+        self._reply = reply
+        spare = _FOLLOW_UP_TOKENS + tasks.model.settings.reasoning_tokens
+        self._for_follow_ups = Allowance(spare if tasks.allowance.tokens >= 3 * spare else 0)
+        tasks.allowance.tokens -= self._for_follow_ups.tokens
+
+    async def write(self, sources: Sequence[Source], related: Sequence[Suggestion]) -> None:
+        request, reply = self._request, self._reply
+        prompts, support = await asyncio.to_thread(self._prepare, sources)
+        for source in reply.sources:
+            self._call.emit("source", source.model_dump(mode="json"))
+        self._call.emit("status", {"stage": "writing", "message": "Writing the answer"})
+        draft = Draft(reply.sources, support, self._call, request.max_words)
+        async with asyncio.TaskGroup() as group:
+            suggesting = group.create_task(self._suggest())
+            if request.data_schema is not None:
+                group.create_task(self._fill_data(prompts[1]))
+            await self._answer(prompts[0], draft)
+            if reply.generated:
+                await asyncio.wait([suggesting], timeout=_FOLLOW_UP_PATIENCE)
+            suggesting.cancel()
+        self._report(draft)
+        problem = "time_limit: The model wrote no follow-up questions in time."
+        if reply.generated and (
+            problem := problem if suggesting.cancelled() else suggesting.result()
+        ):
+            reply.warnings.append(problem)
+        offered = {each.query.casefold(): each for each in (*reply.follow_ups, *related)}
+        kept = (each for key, each in offered.items() if key not in ("", request.query.casefold()))
+        reply.follow_ups = list(kept)[:FOLLOW_UPS]
+
+    def _prepare(self, sources: Sequence[Source]) -> tuple[list[Prompt], Support]:
+        """Settles which sources the model is shown. It is all computation."""
+        request, reply, settings = self._request, self._reply, self._model.settings
+        reply.sources, tokens = list(sources), self._tasks.allowance.tokens
+        calls = 1 if request.data_schema is None else 2
+        room = min(self._model.window, tokens / calls) - settings.reasoning_tokens
+        most = int(max(1, min(room / 4, settings.max_output_tokens)))
+        room -= OVERHEAD + max(count_tokens(p.text) + p.max_tokens for p in self._prompts([], most))
+        # Where not one passage fits, the call is refused, and the passages are quoted instead.
+        fitted = evidence.fit(sources, room) if settings.base_url else []
+        if fitted and fitted != reply.sources:
+            capped = tokens / calls < self._model.window
+            code = "token_limit" if capped else "context_limit"
+            limit = "`max_model_tokens`" if capped else "SLUICE_LLM__CONTEXT_TOKENS"
+            reply.warnings.append(f"{code}: Some passages were left out, to stay within {limit}.")
+            reply.sources = fitted
+        support = Support(reply.sources, request.query, request.output_lang or request.search_lang)
+        return self._prompts(reply.sources, most), support
+
+    def _prompts(self, sources: Sequence[Source], most: int) -> list[Prompt]:
+        """One for the answer and, with a schema, one for `data`."""
+        request, today = self._request, self._tasks.today
+        shown = f"{conversation(request.history)}\n\n{evidence.show_sources(sources)}"
+        voice = f"Write in {language(request.output_lang)}.\n{request.instructions or ''}"
+        shape, limit = [render(f"style_{request.style}")], _STYLE_TOKENS[request.style]
+        if request.max_words:
+            shape.append(f"Use at most {request.max_words} words.")
+            limit = 100 + _TOKENS_A_WORD * request.max_words
+        told = "\n".join([*shape, voice])
+        prompts = [
+            prompt("answer", request.query, shown, min(limit, most), today=today, shape=told)
+        ]
+        if (schema := request.data_schema) is not None:
+            limit = min(_DATA_TOKENS, most)
+            data = prompt("data", request.query, shown, limit, schema, today=today, shape=voice)
+            prompts.append(replace(data, callers_schema=True))
+        return prompts
+
+    async def _answer(self, asked: Prompt, draft: Draft) -> None:
+        reply = self._reply
+        error = await self._attempt(asked, draft)
+        if error and not draft.text and await pause_before_retry(error, self._call):
+            error = await self._attempt(asked, draft)
+        reply.generated = bool(draft.text)
+        if error and draft.text:
+            reply.warnings.append(error.warning("The answer is incomplete"))
+        elif error:
+            reply.warnings.append(error.warning("The best passages stand in for an answer"))
+            quote_best(draft, reply.sources, self._request)
+
+    async def _attempt(self, asked: Prompt, draft: Draft) -> ModelError | None:
+        try:
+            cut = await self._model.complete(asked, self._call, self._tasks.allowance, draft.feed)
+        except ModelError as error:
+            draft.end(complete=False)
+            return error
+        draft.end(complete=not cut)
+        if not (draft.text or draft.answered):
+            draft.add("", _NOT_ANSWERED)
+        if cut and not draft.full:
+            advice = "" if draft.text else "; a thinking model needs SLUICE_LLM__REASONING_TOKENS"
+            return ModelError(f"the reply reached its token limit{advice}", "token_limit")
+        return None if draft.text else ModelError("the model wrote nothing", retry_after=0)
+
+    def _report(self, draft: Draft) -> None:
+        reply, cleaner = self._reply, draft.cleaner
+        reply.answer, reply.answered = draft.text, draft.answered
+        reply.citations, reply.unsupported = draft.citations, draft.unsupported
+        notes = {
+            f"not_answered: {_NOT_ANSWERED}": not draft.answered,
+            "word_limit: The answer was ended at `max_words`.": draft.full,
+            "citation_removed: The model cited sources that do not exist.": cleaner.invented_marks,
+            "link_removed: The model wrote images or invented links.": cleaner.invented_links,
+            f"unsupported: The sources were not found to support {len(draft.unsupported)} of the "
+            "sentences.": draft.unsupported,
+        }
+        reply.warnings += [note for note, applies in notes.items() if applies]
+
+    async def _suggest(self) -> str | None:
+        """Runs beside the answer. Returns a warning if it fails."""
+        request, reply = self._request, self._reply
+        tasks = replace(self._tasks, allowance=self._for_follow_ups)
+        try:
+            reply.follow_ups = await tasks.follow_ups(
+                request.query, reply.sources, request.output_lang
+            )
+        except ModelError as error:
+            return error.warning("The model wrote no follow-up questions")
+        return None
+
+    async def _fill_data(self, asked: Prompt) -> None:
+        reply, call, cleaner = self._reply, self._call, Cleaner(self._reply.sources)
+
+        async def check(value: Any) -> Any:
+            value = await asyncio.to_thread(_cleaned, value, cleaner)
+            if problems := await schemas.mismatches(asked.schema or {}, value, call.remaining()):
+                raise BadJson("; ".join(problems))
+            return value
+
+        try:
+            reply.data = await ask_json(self._model, asked, call, self._tasks.allowance, check)
+        except BadJson as error:
+            reply.error = (
+                f"schema_mismatch: The model's data does not fit `schema`: {error.detail}."
+            )
+            reply.http_status = 502
+        except schemas.BadSchema as error:
+            reply.error, reply.http_status = f"invalid_schema: `schema` is unusable: {error}.", 422
+        except ModelError as error:
+            reply.warnings.append(error.warning("There is no `data`"))
+        except TimeoutError:
+            reply.warnings.append("time_limit: There is no `data`: the request's time ran out.")
+
+
+def _cleaned(value: Any, cleaner: Cleaner) -> Any:
+    if isinstance(value, dict):
+        return {name: _cleaned(item, cleaner) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_cleaned(item, cleaner) for item in value]
+    return cleaner.links(value) if isinstance(value, str) else value
