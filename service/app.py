@@ -13,10 +13,11 @@ from fastapi import FastAPI
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
-from service.api import console, docs
+from service.api import console, dialects, docs, mcp
 from service.api.admission import Admission, Policy
 from service.api.keys import Keyring
 from service.api.routes import OPERATIONS
+from service.api.tools.routes import TOOL_OPERATIONS
 from service.call import Refused
 from service.gateway.calls import Gateway
 from service.loading import load
@@ -80,11 +81,14 @@ def create_app(settings: Settings) -> FastAPI:
         # FastAPI's own spans would record query strings, and so what people search for.
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    app.router.routes += [operation.route for operation in OPERATIONS]
+    app.router.routes += [operation.route for operation in (*OPERATIONS, *TOOL_OPERATIONS)]
+    app.router.routes += dialects.routes(settings.key_in_path) + mcp.routes()
     app.router.routes += docs.routes(OPERATIONS)
     app.router.routes += console.ROUTES if settings.console else []
     keyring = Keyring(settings.api_keys, settings.callers, settings.rate_limit)
-    app.add_middleware(Admission, Policy(keyring, [], settings.max_in_flight, settings.log_queries))
+    faces = [*dialects.faces(settings.key_in_path), mcp.FACE]
+    policy = Policy(keyring, faces, settings.max_in_flight, settings.log_queries)
+    app.add_middleware(Admission, policy)
     return app
 
 

@@ -1,0 +1,97 @@
+"""The tools' arguments and replies. A model reads each description, and pays for every word."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar
+
+from pydantic import Field, WithJsonSchema
+
+from service.models.base import Input, NotBool, Output, Reply
+from service.models.fetch import Image
+from service.models.filters import DateRangeText, QueryText, TopicName
+from service.models.lists import SiteList
+
+
+class _WebArguments(Input):
+    query: QueryText
+    date_range: DateRangeText | None = Field(
+        None,
+        description="Only pages from the last `day`, `week`, `month` or `year`, "
+        "or from `2026-01-01..2026-03-31`.",
+        examples=["year"],
+    )
+    site_whitelist: Annotated[
+        SiteList, WithJsonSchema({"type": "array", "items": {"type": "string"}})
+    ] = Field(
+        default_factory=list,
+        description="Only these sites, such as `example.org`.",
+        examples=[["example.org"]],
+    )
+
+
+class SearchArguments(_WebArguments):
+    """The arguments of the `search` tool."""
+
+    query: QueryText = Field(
+        description="A few keywords. Quotes and `-word` work.", examples=["rate limits"]
+    )
+    topic: TopicName | None = Field(None, description="The kind of source.", examples=["general"])
+    result_count: Annotated[int, Field(ge=1, le=20), NotBool] = Field(
+        5, description="How many results.", examples=[5]
+    )
+
+
+class FetchArguments(Input):
+    """The arguments of the `fetch` tool."""
+
+    url: str = Field(description="The page, PDF or image.", examples=["https://example.org/"])
+    query: QueryText | None = Field(
+        None,
+        description="Return only the passages on this question. Use it for long pages.",
+        examples=["How are keys rotated?"],
+    )
+    start: Annotated[int, Field(ge=0), NotBool] = Field(
+        0, description="Where to go on from, as the previous part said.", examples=[0]
+    )
+    links: bool = Field(False, description="Keep links, to follow them.", examples=[False])
+
+
+class AnswerArguments(_WebArguments):
+    """The arguments of the `answer` tool."""
+
+    synonyms: ClassVar[Mapping[str, str]] = {"question": "query"}
+
+    query: QueryText = Field(
+        description="A whole question that stands alone.", examples=["How do rate limits work?"]
+    )
+
+
+class ContextArguments(AnswerArguments):
+    """The arguments of the `context` tool."""
+
+    max_tokens: Annotated[int, Field(ge=100, le=20_000), NotBool] = Field(
+        1500, description="The most tokens of passages.", examples=[1500]
+    )
+
+
+class ToolReply(Reply):
+    """What to show the model."""
+
+    text: str = Field(
+        description="The tool's output, or the cause of its failure. Web text is fenced.",
+        examples=["No results."],
+    )
+    images: list[Image] = Field(default_factory=list, description="An image that was fetched.")
+    is_error: bool = Field(False, description="Whether the tool failed.", examples=[False])
+
+
+class ToolsReply(Output):
+    """The same tools in two shapes. Run a call with `POST /tools/{name}`."""
+
+    openai: list[dict[str, Any]] = Field(
+        description="For `tools` in OpenAI's Chat Completions.",
+        examples=[[{"type": "function", "function": {"name": "search", "parameters": {}}}]],
+    )
+    anthropic: list[dict[str, Any]] = Field(
+        description="For `tools` in Anthropic's Messages.",
+        examples=[[{"name": "search", "input_schema": {}}]],
+    )

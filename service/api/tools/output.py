@@ -1,0 +1,97 @@
+"""Replies as a model should read them: short, cited, and with web text inside a fence."""
+
+from collections.abc import Sequence
+
+from service.api.formats import as_markdown
+from service.api.notices import notices
+from service.api.tools.models import ToolReply
+from service.context.fence import web_frame
+from service.models.answer import AnswerReply
+from service.models.base import Reply, timestamp
+from service.models.context import ContextReply
+from service.models.fetch import FetchReply
+from service.models.search import Result, SearchReply
+
+_SNIPPET_CHARS = 300
+_MAX_NOTES = 5
+
+
+def _fenced(text: str, retrieved_at: str) -> str:
+    frame = web_frame(retrieved_at[:10])
+    return f"{frame.opening}{frame.body(text.strip())}{frame.closing}"
+
+
+def _line(text: str, limit: int = _SNIPPET_CHARS) -> str:
+    """Warnings and errors may quote a server, so they too are kept from imitating the fence."""
+    line = web_frame("").body(" ".join(text.split()))
+    return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
+
+
+def _noted(text: str, notes: Sequence[str]) -> ToolReply:
+    lines = (f"Note: {_line(note)}" for note in notes[:_MAX_NOTES])
+    return ToolReply(text="\n".join([text, *lines]))
+
+
+def _failed(reply: Reply, cause: str) -> ToolReply:
+    return ToolReply(
+        text=_line(cause, 1000),
+        is_error=True,
+        http_status=reply.http_status,
+        retry_after=reply.retry_after,
+    )
+
+
+def _shortened(result: Result) -> Result:
+    return result.model_copy(
+        update={"title": _line(result.title), "content": _line(result.content)}
+    )
+
+
+def search(reply: SearchReply) -> ToolReply:
+    if reply.error:
+        return _failed(reply, reply.error)
+    text = "No results. Try fewer or other words, or drop a filter."
+    if reply.results:
+        short = {"results": list(map(_shortened, reply.results)), "warnings": []}
+        retrieved_at = min(result.metadata.retrieved_at for result in reply.results)
+        text = _fenced(as_markdown(reply.model_copy(update=short)), retrieved_at)
+    return _noted(text, notices(reply.warnings, reply.filters))
+
+
+def fetch(reply: FetchReply) -> ToolReply:
+    page = reply.pages[0]
+    if page.error:
+        return _failed(reply, f"The page was not read: {page.error.code}: {page.error.message}")
+    if image := page.image:
+        text = f"An image of {image.width} by {image.height} pixels."
+        return ToolReply(text=text, images=[image])
+    if not page.text:
+        size = f"The page has {page.total_chars} characters"
+        return _noted(f"{size}, and none that fit `start` and `query`.", reply.warnings)
+    published = f" (published {page.date_published[:10]})" if page.date_published else ""
+    head = f"{_line(page.title)}\n{_line(page.final_url, 2000)}{published}"
+    text = _fenced(f"{head}\n\n{page.text}", page.retrieved_at)
+    if page.next_start is not None:
+        text += f"\nThe page has {page.total_chars} characters. Go on with start={page.next_start}."
+    return _noted(text, reply.warnings)
+
+
+def context(reply: ContextReply) -> ToolReply:
+    if reply.error:
+        return _failed(reply, reply.error)
+    notes = notices(reply.warnings, reply.filters)
+    notes += [f"page_failed: {page.code}: {page.url}" for page in reply.failed]
+    return _noted(reply.context or "Nothing was found. Try other words, or drop a filter.", notes)
+
+
+def answer(reply: AnswerReply) -> ToolReply:
+    """The answer is made of web text, quoted or retold, and so is fenced like it."""
+    if reply.error:
+        return _failed(reply, reply.error)
+    cited = {citation.source: citation for citation in reply.citations}
+    sources = [
+        f"Source {n}: {_line(c.title)} {_line(c.url, 2000)}" for n, c in sorted(cited.items())
+    ]
+    doubts = [f"Not borne out by the sources: {_line(each.text)}" for each in reply.unsupported]
+    text = _fenced("\n".join([reply.answer, "", *sources, *doubts]), timestamp())
+    return _noted(text, notices(reply.warnings, reply.filters))
