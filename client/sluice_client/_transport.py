@@ -1,0 +1,130 @@
+"""Sends a call, blocking or awaited, and turns every failure into a dictionary."""
+
+import functools
+import inspect
+import json
+import os
+import re
+import ssl
+from collections.abc import Callable, Coroutine
+from dataclasses import dataclass
+from typing import Any, Generic, ParamSpec, TypeVar, get_args
+
+import httpx2
+
+from sluice_client.replies import ErrorKind
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+_DEFAULT_URL = "http://127.0.0.1:8000"
+_LONGEST_DEFAULT = 40  # the gateway's own deadline, where a model is involved
+_MARGIN = 5  # seconds for the network, so that the gateway's account of a timeout arrives
+_KINDS: dict[int, ErrorKind] = {
+    **dict.fromkeys((400, 413, 422), "request"),
+    **dict.fromkeys((401, 403), "auth"),
+    429: "rate_limit",
+    504: "timeout",
+}
+_FAILURES = (httpx2.HTTPError, httpx2.InvalidURL, OSError, TypeError, ValueError)
+
+
+@dataclass(frozen=True)
+class Call(Generic[R]):
+    path: str
+    fields: dict[str, Any]
+    mark: str  # a key that only the gateway's reply to this call has
+    finish: Callable[[dict[str, Any]], R]
+
+
+@functools.cache
+def _tls() -> ssl.SSLContext:
+    """Loading the trusted certificates takes longer than a cached search."""
+    return httpx2.create_ssl_context()
+
+
+def _request(call: Call[R]) -> dict[str, Any]:
+    fields = dict(call.fields)
+    url = fields.pop("base_url", None) or os.environ.get("SLUICE_URL") or _DEFAULT_URL
+    key = str(fields.pop("api_key", None) or os.environ.get("SLUICE_API_KEY", "")).strip()
+    # The HTTP client's own complaint would quote the key.
+    if not re.fullmatch("[!-~]*", key):
+        raise ValueError("the API key may hold only visible ASCII characters")
+    if fields.get("stream") or fields.get("response_format") not in (None, "json"):
+        raise ValueError("this client reads JSON, so `stream` and `response_format` are not for it")
+    headers = {"Content-Type": "application/json"}
+    if key:
+        headers["Authorization"] = f"Bearer {key}"
+    wait = max(0, min(float(fields.get("timeout") or _LONGEST_DEFAULT), 300)) + _MARGIN
+    return {
+        "url": str(url).strip().rstrip("/") + call.path,
+        "content": json.dumps(fields, default=list),  # sets and generators are lists too
+        "headers": headers,
+        "timeout": httpx2.Timeout(wait, connect=_MARGIN),
+    }
+
+
+def _failed(kind: ErrorKind, error: str) -> dict[str, Any]:
+    return {"error": error, "error_kind": kind, "warnings": []}
+
+
+def _unanswered(error: Exception) -> dict[str, Any]:
+    if isinstance(error, httpx2.TimeoutException):
+        return _failed("timeout", "The gateway did not answer in time.")
+    if isinstance(error, TypeError | ValueError):
+        return _failed("request", f"The call could not be sent: {error}.")
+    cause = str(error) or type(error).__name__
+    return _failed("connection", f"The gateway could not be reached; check SLUICE_URL: {cause}")
+
+
+def _read(response: httpx2.Response, mark: str) -> dict[str, Any]:
+    status = response.status_code
+    kind = _KINDS.get(status, "http")
+    try:
+        body = response.json()
+    except ValueError:
+        body = None
+    if isinstance(body, dict) and {mark, "warnings"} <= body.keys():
+        return {"error": None, **body} if status == 200 else {**body, "error_kind": kind}
+    if isinstance(body, dict) and {"code", "detail"} <= body.keys():
+        return {**_failed(kind, str(body["detail"])), "error_code": body["code"]}
+    return _failed(kind, f"The reply (HTTP {status}) is not the gateway's; check SLUICE_URL.")
+
+
+def _present(function: Any, describe: Callable[..., Any], module: str) -> None:
+    """So that `help`, `inspect` and `pickle` see the public function."""
+    signature = inspect.signature(describe)
+    reply = get_args(signature.return_annotation)[0]
+    function.__module__ = module
+    function.__signature__ = signature.replace(return_annotation=reply)
+    function.__annotations__ = {**describe.__annotations__, "return": reply}
+
+
+def blocking(describe: Callable[P, Call[R]]) -> Callable[P, R]:
+    @functools.wraps(describe)
+    def send(*args: P.args, **kwargs: P.kwargs) -> R:
+        call = describe(*args, **kwargs)
+        try:
+            with httpx2.Client(verify=_tls()) as client:
+                response = client.post(**_request(call))
+        except _FAILURES as error:
+            return call.finish(_unanswered(error))
+        return call.finish(_read(response, call.mark))
+
+    _present(send, describe, "sluice_client")
+    return send
+
+
+def awaitable(describe: Callable[P, Call[R]]) -> Callable[P, Coroutine[Any, Any, R]]:
+    @functools.wraps(describe)
+    async def send(*args: P.args, **kwargs: P.kwargs) -> R:
+        call = describe(*args, **kwargs)
+        try:
+            async with httpx2.AsyncClient(verify=_tls()) as client:
+                response = await client.post(**_request(call))
+        except _FAILURES as error:
+            return call.finish(_unanswered(error))
+        return call.finish(_read(response, call.mark))
+
+    _present(send, describe, "sluice_client.aio")
+    return send
