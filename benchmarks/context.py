@@ -18,7 +18,10 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from service.context.composing import compose, warm
+from service.context.config import ContextSettings
 from service.context.material import Material
+from service.context.refining import Refiner
+from service.context.rerank import Loader, ModelUnavailable
 from service.text.tokens import count_tokens
 
 BUDGETS = (500, 1500)
@@ -49,6 +52,7 @@ def load_questions():
                 content_hash=page["id"],
                 language=page["lang"],
                 rank=rank,
+                snippet=question["results"][rank]["snippet"],
             )
             for rank, page in enumerate(found)
         ]
@@ -104,6 +108,16 @@ def default(question, budget):
     return compose([question["question"]], question["materials"], budget).context
 
 
+def reranked(loader, settings):
+    def method(question, budget):
+        refiner = Refiner(loader, settings.rerank_passages, math.inf)
+        return compose(
+            [question["question"]], question["materials"], budget, refiner=refiner
+        ).context
+
+    return method
+
+
 def run(methods, questions):
     """The methods take turns on each question, so that a busy machine slows all alike."""
     contains_answer = load_metric()
@@ -129,9 +143,19 @@ def recall(hits):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--every", type=int, default=1, metavar="N", help="use every Nth question")
+    parser.add_argument("--rerank", action="store_true", help="also score `rerank: true`")
     options = parser.parse_args()
     questions = load_questions()[:: options.every]
     methods = {"chunks and BM25": baseline, "default": default}
+    if options.rerank:
+        folder = os.environ.get("SLUICE_CONTEXT__MODEL_PATH")
+        settings = ContextSettings(model_path=folder) if folder else ContextSettings()
+        loader = Loader(settings)
+        try:
+            loader.model()
+        except ModelUnavailable as error:
+            sys.exit(str(error))
+        methods["rerank"] = reranked(loader, settings)
     warm()
     hits, seconds = run(methods, questions)
 

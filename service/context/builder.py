@@ -9,6 +9,7 @@ from service.context.config import ContextSettings
 from service.context.finding import Found
 from service.context.material import Material
 from service.context.reading import read_enough
+from service.context.rerank import Loader
 from service.models.context import ContextReply, ContextRequest, Failure, TimeWindow
 from service.models.fetch import Page
 from service.text.sites import Sites
@@ -23,6 +24,7 @@ __all__ = ["ContextBuilder", "Found"]
 # Seconds kept back from reading, at most, for what follows it.
 _RANKING = 0.4
 _RERANKING = 1.5
+_PACKING = 0.15  # and from reranking
 
 
 class ContextBuilder:
@@ -32,18 +34,22 @@ class ContextBuilder:
         self._settings = settings
         self._searcher = searcher
         self._fetcher = fetcher
+        self._loader = Loader(settings)
+        self._warming: asyncio.Future[None] | None = None
 
     async def build(self, request: ContextRequest, call: Call) -> ContextReply:
         return await self.assemble(request, await self.find(request, call), call)
 
     async def find(self, request: ContextRequest, call: Call) -> Found:
         """Decides whether to search and for which period, and searches."""
+        self._start_warming()  # the first request loads the tokenizer while it waits for an engine
         return await finding.find(self._searcher, request, call)
 
     async def assemble(self, request: ContextRequest, found: Found, call: Call) -> ContextReply:
         """Reads the pages that were found, ranks their passages, and packs the best."""
         web, failed = await self._read(request, found, call)
         call.emit("status", {"stage": "ranking", "message": "Choosing passages"})
+        await self.warm()
         composed = await asyncio.to_thread(self._compose, request, found, web, call)
         for source in composed.sources:
             call.emit("source", source.model_dump(mode="json"))
@@ -86,17 +92,21 @@ class ContextBuilder:
 
             return focus(page, gathering.from_page(page), query, max_tokens)
 
+        await self.warm()
         return await asyncio.to_thread(run) if page.text else page
 
     async def warm(self) -> None:
         """Loads the tokenizer and the ranking tables, which the first request otherwise does."""
+        await asyncio.shield(self._start_warming())
 
+    def _start_warming(self) -> asyncio.Future[None]:
         def run() -> None:
             from service.context.composing import warm
 
             warm()
 
-        await asyncio.to_thread(run)
+        self._warming = self._warming or asyncio.get_running_loop().run_in_executor(None, run)
+        return self._warming
 
     async def _read(
         self, request: ContextRequest, found: Found, call: Call
@@ -122,6 +132,15 @@ class ContextBuilder:
         self, request: ContextRequest, found: Found, web: list[Material], call: Call
     ) -> "Composed":
         from service.context.composing import compose
+        from service.context.refining import Refiner
 
-        documents = gathering.from_documents(request, found.period)
-        return compose(found.queries, web, request.max_tokens, documents, request.document_tokens)
+        documents, warnings = gathering.from_documents(request, found.period)
+        refiner = None
+        if request.rerank:
+            passages = self._settings.rerank_passages
+            refiner = Refiner(self._loader, passages, call.deadline - _PACKING)
+        composed = compose(
+            found.queries, web, request.max_tokens, documents, request.document_tokens, refiner
+        )
+        composed.warnings.extend(warnings)
+        return composed

@@ -1,6 +1,6 @@
 """From material to a cited context. It is all computation, and runs off the event loop."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from service.context import citing
@@ -10,11 +10,10 @@ from service.context.material import Material
 from service.context.packing import Packed, pack
 from service.context.prices import Price, asks_price, find_prices
 from service.context.ranking import Ranking, rank
+from service.context.refining import Refiner
 from service.models.context import Fact, Source
 from service.models.fetch import Page
 from service.text.tokens import count_tokens
-
-Refine = Callable[[Ranking], Ranking]
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +31,7 @@ def compose(
     max_tokens: int,
     documents: Sequence[Material] = (),
     document_tokens: int = 0,
-    refine: Refine = lambda ranking: ranking,
+    refiner: Refiner | None = None,
 ) -> Composed:
     question, current = queries[0], is_current(queries[0])
     prices: list[Price] = []
@@ -40,14 +39,16 @@ def compose(
         prices = find_prices(question, [(m.url, m.title, m.text) for m in web])
         web = [_marked(material, index, prices) for index, material in enumerate(web)]
 
+    def ranked(materials: Sequence[Material]) -> Ranking:
+        ranking = rank(materials, queries, current=current)
+        return refiner.refine(ranking) if refiner else ranking
+
     own = pages = Packed()
     if documents:
-        ranking = refine(rank(documents, queries, current=current))
-        own = pack(ranking, question, document_tokens, DOCUMENTS)
+        own = pack(ranked(documents), document_tokens, DOCUMENTS)
     if web:
-        ranking = refine(rank(web, queries, current=current))
         frame = web_frame(max(material.retrieved_at for material in web)[:10])
-        pages = pack(ranking, question, max_tokens, frame, first_number=len(own.cited) + 1)
+        pages = pack(ranked(web), max_tokens, frame, first_number=len(own.cited) + 1)
 
     context = (own.text + pages.text).rstrip()
     cited = enumerate(own.cited + pages.cited, 1)
@@ -57,8 +58,19 @@ def compose(
         for name, packed in (("document_tokens", own), ("max_tokens", pages))
         if packed.starved
     ]
+    if cut := _cut_short(documents, own):
+        warnings.append(
+            f"documents_cut: {cut} from the time window did not fit in document_tokens."
+        )
+    warnings += refiner.warnings if refiner else []
     facts = citing.facts(prices, web, sources)
     return Composed(context, count_tokens(context), sources, facts, warnings)
+
+
+def _cut_short(documents: Sequence[Material], packed: Packed) -> int:
+    """How many of the documents that were wanted whole did not come whole."""
+    whole = sum(m.whole and p[0].text.strip() == m.text.strip() for m, p in packed.cited)
+    return sum(document.whole for document in documents) - whole
 
 
 def _marked(material: Material, index: int, prices: list[Price]) -> Material:
@@ -67,7 +79,7 @@ def _marked(material: Material, index: int, prices: list[Price]) -> Material:
 
 
 def focus(page: Page, material: Material, query: str, max_tokens: int) -> Page:
-    packed = pack(rank([material], [query]), query, max_tokens, BARE, strict=True)
+    packed = pack(rank([material], [query]), max_tokens, BARE, strict=True)
     passages = packed.cited[0][1] if packed.cited else []
     return page.model_copy(update={"text": packed.text, "passages": passages, "next_start": None})
 

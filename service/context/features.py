@@ -1,38 +1,130 @@
-"""The evidence that a window answers a question, as one column of numbers for each sign."""
+"""The signs that a window answers a question, as one column of numbers for each.
+
+Most are a share of the question: the weight of the terms that are present, over the weight of all.
+A term weighs more the fewer windows have it.
+"""
 
 import numpy as np
 
-from service.context.matching import Floats
+from service.context.matching import Floats, Ints
 from service.context.pool import Pool
 from service.context.question import Question
+from service.context.related import related
+
+_PHRASE_GAP = 12  # characters between two terms that still read as a phrase
+_INHERITED = 0.6  # what a term in a heading or a table's header counts for below it
 
 
-def measure(pool: Pool, question: Question) -> dict[str, Floats]:
-    size, hay = len(pool), pool.haystack
-    counts = np.zeros((len(hay.starts), len(question.terms)))
-    for column, term in enumerate(question.terms.items()):
-        counts[:, column] = np.bincount(
-            hay.owners(hay.find(*term, question.language)), minlength=len(counts)
-        )
-    own, titles = counts[:size], counts[size:]
-    frequency = (own > 0).sum(axis=0)
-    idf = np.log(1 + (size - frequency + 0.5) / (frequency + 0.5))
-    lengths = hay.lengths[:size]
-    same = (pool.source[1:] == pool.source[:-1])[:, None]
-    near = own.copy()
-    near[1:] += own[:-1] * same
-    near[:-1] += own[1:] * same
-    bm25 = (own / (own + 0.9 * (0.6 + 0.4 * lengths / lengths.mean())[:, None])) @ idf
-    around = (near / (near + 0.9)) @ idf
-    around /= around.max() or 1
-    best = np.zeros(len(titles))
-    np.maximum.at(best, pool.source, around)
-    ranks = np.array([material.rank for material in pool.materials])
-    return {
-        "own": bm25 / (bm25.max() or 1),
-        "near": around,
-        "page": best[pool.source],
-        "title": ((titles > 0) @ idf / (idf.sum() or 1))[pool.source],
-        "rank": 1 / (1 + ranks[pool.source]),
-        "lead": 1 / (1 + (np.arange(size) - pool.first[pool.source]) / 3),
-    }
+class Evidence:
+    """Where a question's terms occur: a row for each window, a column for each term."""
+
+    def __init__(self, pool: Pool, question: Question) -> None:
+        self.pool = pool
+        self.question = question
+        size = len(pool)
+        self.hits = [pool.haystack.find(*t, question.language) for t in question.terms.items()]
+        counts = self._count(self.hits)
+        kin = self._count([self._kin(*term) for term in question.terms.items()]) > 0
+        self.counts, self.in_title = counts[:size], counts[size:] > 0
+        self.has = np.minimum(self.counts, 1)
+        found = counts.any(axis=0) | kin.any(axis=0)
+        self.weights = _shares(_rarity(size, self.has.sum(axis=0)) * found)
+        below = np.flatnonzero(pool.parent >= 0)
+        for _ in range(2):  # a row has a header, which has a heading
+            inherited = _INHERITED * self.has[pool.parent[below]]
+            self.has[below] = np.maximum(self.has[below], inherited)
+        self.kin = kin[:size] * (1 - self.has)
+        self.before, self.after = (np.maximum(self.has, self._shifted(by)) for by in (1, -1))
+        self.near = np.maximum(self.before, self.after) @ self.weights
+
+    def columns(self) -> dict[str, Floats]:
+        return self._of_windows() | self._of_sources()
+
+    def _count(self, hits: list[Ints]) -> Floats:
+        hay = self.pool.haystack
+        counts = np.zeros((len(hay.starts), len(hits)))
+        for column, positions in enumerate(hits):
+            counts[:, column] = np.bincount(hay.owners(positions), minlength=len(counts))
+        return counts
+
+    def _kin(self, term: str, word: str) -> Ints:
+        hay = self.pool.haystack
+        others = related(term) if self.question.language == "en" else {}
+        return np.concatenate([hay.find_kin(word), *(hay.find(*t, "en") for t in others.items())])
+
+    def _shifted(self, by: int) -> Floats:
+        """For each window, the terms of the one before (1) or after (-1) it in the same source."""
+        same = np.roll(self.pool.source, by) == self.pool.source
+        same[0 if by > 0 else -1] = False
+        shifted: Floats = np.roll(self.has, by, axis=0) * same[:, None]
+        return shifted
+
+    def _of_windows(self) -> dict[str, Floats]:
+        pool, has, weights = self.pool, self.has, self.weights
+        counts = np.maximum(self.counts, has)
+        saturation = 0.54 + 0.36 * pool.lengths / pool.lengths.mean()  # k1 0.9, b 0.4
+        titled = self.in_title[pool.source]
+        numbers = np.array([term[0].isdigit() for term in self.question.terms], bool)
+        return {
+            "bm25": _relative((counts / (counts + saturation[:, None])) @ weights),
+            "numbers": has @ (weights * numbers),
+            # Names say which page; the other words say which sentence.
+            "plain_words": has @ _shares(weights * ~np.array(self.question.names, bool)),
+            "beyond_title": _relative((has * ~titled) @ weights),
+            "with_title": np.maximum(has, titled) @ weights,
+            "kin": self.kin @ weights,
+            "phrases": self._phrases(),
+            "before": (self.before - has) @ weights,
+            "after": (self.after - has) @ weights,
+            "near": _relative(self.near),
+            "lead": 1 / (1 + (np.arange(len(pool)) - pool.first[pool.source]) / 3),
+        }
+
+    def _phrases(self) -> Floats:
+        """Terms that are neighbours in the question, and in the window too."""
+        hay = self.pool.haystack
+        column = np.zeros(len(hay.starts))
+        words = list(self.question.terms.values())
+        for first, second in self.question.pairs:
+            hits, later = self.hits[first], np.append(self.hits[second], np.inf)
+            gaps = later[np.searchsorted(later, hits)] - hits - len(words[first])
+            column[hay.owners(hits[gaps <= _PHRASE_GAP])] += min(self.weights[[first, second]])
+        return column[: len(self.pool)]
+
+    def _of_sources(self) -> dict[str, Floats]:
+        pool, weights = self.pool, self.weights
+        sources = len(pool.materials)
+        sizes = np.bincount(pool.source, minlength=sources)
+        totals = np.vstack([np.zeros(len(weights)), self.has.cumsum(axis=0)])
+        frequency = totals[pool.first + sizes] - totals[pool.first]
+        local = _rarity(sizes[:, None], frequency) / _rarity(sizes[:, None], np.zeros(1))
+        best = np.zeros(sources)
+        np.maximum.at(best, pool.source, self.near)
+        present = (frequency > 0) | self.in_title
+        exclusive = _shares(_rarity(sources, present.sum(axis=0)) * present.any(axis=0))
+        by_source = {
+            "page_best": _relative(best),
+            "page_exclusive": present @ exclusive,
+            "page_density": _relative(np.sqrt(frequency / (sizes[:, None] + 5)) @ weights),
+            "title": self.in_title @ weights,
+            "title_terms": _relative(self.in_title.sum(axis=1) * 1.0),
+            "rank": 1 / (1 + np.array([material.rank for material in pool.materials])),
+        }
+        return {name: column[pool.source] for name, column in by_source.items()} | {
+            "rare_in_page": _relative((self.has * local[pool.source]) @ weights)
+        }
+
+
+def _rarity(total: int | Ints, frequency: Floats) -> Floats:
+    rarity: Floats = np.log(1 + (total - frequency + 0.5) / (frequency + 0.5))
+    return rarity
+
+
+def _shares(weights: Floats) -> Floats:
+    shares: Floats = weights / (weights.sum() or 1)
+    return shares
+
+
+def _relative(column: Floats) -> Floats:
+    scaled: Floats = column / (column.max() or 1)
+    return scaled

@@ -1,7 +1,6 @@
 """Turn pages, search results and the caller's documents into material to rank."""
 
 from dataclasses import replace
-from datetime import UTC
 from zoneinfo import ZoneInfo
 
 from service.context.material import Material, moment
@@ -62,8 +61,13 @@ def failure(url: str, page: Page | None) -> Failure | None:
     return None
 
 
-def from_documents(request: ContextRequest, period: Period | None) -> list[Material]:
-    """Those dated in the period come first, oldest first, and shut out the other dated ones."""
+def from_documents(
+    request: ContextRequest, period: Period | None
+) -> tuple[list[Material], list[str]]:
+    """The documents to rank, and warnings.
+
+    Those dated in the period come first, oldest first, and shut out the other dated ones.
+    """
     now = timestamp()
     documents = [
         Material(
@@ -79,12 +83,13 @@ def from_documents(request: ContextRequest, period: Period | None) -> list[Mater
         if document.text.strip()
     ]
     if period is None:
-        return documents
+        return documents, []
     zone = ZoneInfo(request.timezone)
     dated = [(when, d) for d in documents if (when := moment(d.date_published, zone))]
     inside = [pair for pair in dated if period.start <= pair[0] < period.end]
     if not inside:
-        return documents
-    inside.sort(key=lambda pair: pair[0].astimezone(UTC))
+        warning = f"no_documents_in_window: None is dated {period.phrase!r}, so all were ranked."
+        return documents, [warning] if dated else []
+    inside.sort(key=lambda pair: pair[0].timestamp())
     undated = [document for document in documents if not document.date_published]
-    return [replace(document, whole=True) for _, document in inside] + undated
+    return [replace(document, whole=True) for _, document in inside] + undated, []

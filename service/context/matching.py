@@ -19,6 +19,7 @@ Floats = NDArray[np.float64]
 
 _SPACE = ord(" ")
 _MAX_WORD = 40
+_KIN = 5
 _MAX_HITS = 20_000  # for one term: beyond this it tells no window from another
 _BLOCK = 4000
 _BREAKS = ("\n\n", "\n", ". ", "。", " ")
@@ -69,6 +70,13 @@ class Haystack:
         else:
             found = self._inflections(term, word, language)
         positions = np.array(found, np.intp)
+        return positions if self._kept is None else self._kept[positions]
+
+    def find_kin(self, word: str) -> Ints:
+        """The positions of words that begin as `word` does: "Canadian" for "Canada"."""
+        if len(word) < _KIN or not word.isalpha():
+            return np.zeros(0, np.intp)
+        positions = np.array(list(_occurrences(self._words, f" {word[:_KIN]}")), np.intp) + 1
         return positions if self._kept is None else self._kept[positions]
 
     def _inflections(self, term: str, word: str, language: str) -> list[int]:

@@ -2,6 +2,7 @@
 
 import heapq
 import math
+import re
 from collections import deque
 from dataclasses import dataclass, field
 
@@ -18,10 +19,12 @@ from service.text.tokens import count_tokens
 # In units of score: what a source's first window pays for its header, and what a source's next
 # window would pay if that source already held the whole budget.
 OPENING = 0.5
-CROWDING = 1.0
+CROWDING = 2.0
 _SMALLEST = 8  # tokens: with fewer left, the budget is full
 _MAX_MISFITS = 40
 _GAP_TOKENS = 2
+_REFERS_BACK = re.compile(r"(?:He|She|They|His|Her|Their|It|Its|Th(?:is|ese|at|ose)) ")
+LEAD_IN = 250  # characters
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +37,6 @@ class Packed:
 
 def pack(
     ranking: Ranking,
-    question: str,
     budget: int,
     frame: Frame,
     *,
@@ -42,8 +44,9 @@ def pack(
     strict: bool = False,
 ) -> Packed:
     """`strict` leaves out what is far from any term of the question, even with room to spare."""
-    packer = _Packer(ranking, question, budget, frame)
+    packer = _Packer(ranking, budget, frame)
     candidates = _candidates(ranking, strict)[: 400 + budget // 4]
+    packer.take_whole(ranking)
     packer.fill(candidates)
     # Tokens merge where texts meet, so only the count of the whole is exact.
     while packer.picks:
@@ -58,7 +61,7 @@ def _candidates(ranking: Ranking, strict: bool) -> list[int]:
     """The windows worth packing, best first. Where nothing matches, openings are the best guess."""
     pool = ranking.pool
     whole = np.array([material.whole for material in pool.materials], bool)[pool.source]
-    wanted = ranking.close if strict else ranking.on_topic
+    wanted = ranking.close if strict else ranking.relevant
     if not (wanted | whole).any():
         wanted = ~wanted
     order = np.argsort(-ranking.scores, kind="stable")
@@ -67,17 +70,29 @@ def _candidates(ranking: Ranking, strict: bool) -> list[int]:
 
 
 class _Packer:
-    def __init__(self, ranking: Ranking, question: str, budget: int, frame: Frame) -> None:
+    def __init__(self, ranking: Ranking, budget: int, frame: Frame) -> None:
         self.pool = ranking.pool
         self.scores: list[float] = ranking.scores.tolist()
         self.source: list[int] = self.pool.source.tolist()
         self.frame = frame
         self.budget = budget
         self.left = budget - count_tokens(frame.opening + frame.closing)
-        self.repeats = Repeats(question)
+        self.repeats = Repeats(" ".join(question.text for question in ranking.questions))
         self.picks: list[tuple[list[int], int]] = []  # windows taken together, and their cost
         self.taken: set[int] = set()
         self.spent: dict[int, int] = {}  # by source
+
+    def take_whole(self, ranking: Ranking) -> None:
+        """Takes each source that is wanted whole and fits: matches first, then in their order."""
+        wanted = [n for n, material in enumerate(self.pool.materials) if material.whole]
+        matching = self.pool.source[ranking.close][np.argsort(-ranking.scores[ranking.close])]
+        for source in dict.fromkeys([*matching.tolist(), *wanted] if wanted else []):
+            material = self.pool.materials[source]
+            group = np.flatnonzero(self.pool.source == source).tolist()
+            if material.whole and group:
+                cost = count_tokens(f"{self.frame.header(1, material)}{material.text.strip()}\n\n")
+                if cost <= self.left:
+                    self._take(group, cost)
 
     def fill(self, candidates: list[int]) -> None:
         queues: dict[int, deque[int]] = {}
@@ -95,8 +110,6 @@ class _Packer:
 
     def _worth(self, window: int) -> float:
         source = self.source[window]
-        if self.pool.materials[source].whole:
-            return self.scores[window]
         if source not in self.spent:
             return self.scores[window] - OPENING
         return self.scores[window] - CROWDING * self.spent[source] / self.budget
@@ -115,26 +128,37 @@ class _Packer:
             cost = self._cost(group, header)
         if cost > self.left:
             return False
-        if material.whole or self._continues(window) or self.repeats.is_new(text):
-            self.repeats.add(text)
-            self.picks.append((group, cost))
-            self.taken.update(group)
-            self.spent[source] = self.spent.get(source, 0) + cost
-            self.left -= cost
+        if material.whole or self._continues(window) or self.repeats.admit(text):
+            self._take(group, cost)
         return True
+
+    def _take(self, group: list[int], cost: int) -> None:
+        source = self.source[group[0]]
+        self.picks.append((group, cost))
+        self.taken.update(group)
+        self.spent[source] = self.spent.get(source, 0) + cost
+        self.left -= cost
 
     def _continues(self, window: int) -> bool:
         """Rows and lines of code resemble their neighbours without repeating them."""
         return self.pool.kind[window] != Kind.PROSE and self.source[window] in self.spent
 
     def _with_parents(self, window: int, material: Material) -> list[int]:
-        group = [window]
+        group = [window - 1, window] if self._needs_lead_in(window) else [window]
         while (parent := int(self.pool.parent[group[0]])) >= 0 and parent not in self.taken:
             said = self.frame.opening and self.pool.texts[parent].lstrip("# ") in material.title
             if said or len(group) > 3:
                 break
             group.insert(0, parent)
         return group
+
+    def _needs_lead_in(self, window: int) -> bool:
+        """After a gap, "he" would seem to be whoever the passage before the gap was about."""
+        pool, before = self.pool, window - 1
+        if window == pool.first[self.source[window]] or before in self.taken:
+            return False
+        short = pool.kind[before] == Kind.PROSE and len(pool.texts[before]) <= LEAD_IN
+        return bool(short and _REFERS_BACK.match(pool.texts[window]))
 
     def _cost(self, group: list[int], header: str) -> int:
         text = "\n".join(self.pool.texts[w].join(self.pool.windows[w].fence) for w in group)
@@ -173,7 +197,7 @@ class _Packer:
         for window in windows:
             follows = runs and runs[-1][-1] == window - 1
             gap = text[spans[window - 1].end : spans[window].start] if follows else "…"
-            if len(gap) < 20 and not gap.strip():
+            if not gap.strip():
                 runs[-1].append(window)
             else:
                 runs.append([window])
@@ -191,7 +215,8 @@ class _Packer:
 
     def _join(self, runs: list[list[int]], passages: list[Passage]) -> str:
         """An ellipsis marks what is left out, except between the rows of one table."""
-        pool, parts = self.pool, []
+        pool = self.pool
+        parts: list[str] = []
         for run, passage in zip(runs, passages, strict=True):
             if parts:
                 parts.append("\n" if pool.kind[run[0]] == Kind.ROW else GAP)

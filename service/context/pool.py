@@ -34,6 +34,7 @@ class Pool:
         self.parent = np.where(parent < 0, -1, parent + self.first[self.source])
         # Titles follow the windows, so that one search covers both.
         self.haystack = Haystack(self.texts + [material.title[:300] for material in materials])
+        self.lengths = self.haystack.lengths[: len(self.windows)]
 
     def __len__(self) -> int:
         return len(self.windows)

@@ -39,7 +39,8 @@ _COMMON_IN_OTHER_SCRIPTS = frozenset(
 _OPERATOR = re.compile(r"(?<!\S)(?:-?(?:site|filetype|inurl|lang):\S+|OR(?!\S))")
 _CAPITALISED = re.compile(r"(?<=\W)[A-ZÀ-ÞА-Я]\w*")
 _WANTS = {
-    "date": r"\bwhen\b(?! \w+ (?:was|were|is)\b)|\b(?:what|which)(?: \w+)? (?:year|date|day|month)",
+    "day": r"\b(?:what|which|the)(?: \w+,?)? (?:date|day|month)\b",
+    "date": r"(?:^|[,.] )when\b[^,]*$|\b(?:what|which)(?: \w+)? (?:year|decade|century)|\bkapan\b",
     "number": r"\bhow (?:many|much|long|old|far|tall|high|big|large|often)\b|\bpercent|\bberapa\b"
     r"|\bwhat(?: \w+){0,3} (?:number|age|population|price|cost|height|rate|size|amount)\b",
     "name": r"\b(?:who|whom|whose|where|which|name|siapa)\b",
@@ -48,11 +49,16 @@ _WANTS = {
 
 @dataclass(frozen=True, slots=True)
 class Question:
+    text: str
     language: str
     terms: dict[str, str]  # each stem, and a word of the question that has it
     pairs: list[tuple[int, int]]  # the indexes of terms that follow one another
     names: list[bool]  # for each term, whether it was capitalised
-    wants: str  # "date", "number", "name" or ""
+    wants: str  # "day", "date", "number", "name" or ""
+
+    @property
+    def is_english(self) -> bool:
+        return self.language == "en" and all(word[0] < "\u0250" for word in self.terms.values())
 
 
 def parse(text: str, language: str | None) -> Question:
@@ -74,6 +80,7 @@ def parse(text: str, language: str | None) -> Question:
     capitalised = set(words(" ".join(_CAPITALISED.findall(text))))
     lower = text.lower()
     return Question(
+        text=text,
         language=language,
         terms=terms,
         pairs=sorted(pair for pair in pairs if pair[0] != pair[1]),

@@ -1,34 +1,50 @@
-"""Score every window for the question and its other phrasings."""
+"""Score every window for the question and its other phrasings.
 
+A score is a natural logarithm of odds: 0.7 more makes a window twice as likely to hold the answer.
+"""
+
+import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
 import numpy as np
 from numpy.typing import NDArray
 
-from service.context.features import measure
-from service.context.matching import Floats
+from service.context.clues import clues
+from service.context.features import Evidence
+from service.context.matching import Floats, Ints
 from service.context.material import Material, moment
 from service.context.pool import Pool
-from service.context.question import parse
+from service.context.question import Question, parse
+from service.context.weights import WEIGHTS
 
-WEIGHTS = {"own": 6, "near": 1.8, "page": 3.6, "title": 1.2, "rank": 1.5, "lead": 1.5}
+Mask = NDArray[np.bool_]
 
-# Scores are natural logarithms of odds: a bonus of 0.7 makes a window twice as likely.
+_SHORTLIST = 60
+_REACH = 2  # windows
+_SUBJECT = 0.5  # the share of the question that a title must have
+_SHORTEST = 80  # characters: a fragment gains nothing by being shorter still
+
+# These are set by judgement, since the training data has no such signals.
 _CREDIBILITY = 0.6
-_RECENCY = 0.5
+_RECENCY = 0.6
 _HALF_LIFE_DAYS = 14
 _MARKED = 2.5
+_QUOTED = 1.2
+_PROBE = 30  # characters of a snippet that are looked for in its page
+_OPENING = 200
 
 
 @dataclass(frozen=True, slots=True)
 class Ranking:
     pool: Pool
+    questions: list[Question]
     scores: Floats
-    close: NDArray[np.bool_]  # a term of the question is in the window or next to it
-    on_topic: NDArray[np.bool_]  # one is anywhere in the window's source
+    answers: Ints  # the index of the question that each window suits best
+    close: Mask  # a term of a question is in the window or next to it
+    relevant: Mask  # that, or it has another reason to be worth spare tokens
 
 
 def rank(
@@ -39,42 +55,77 @@ def rank(
     language = max(languages, key=languages.__getitem__, default=None)
     questions = [parse(phrasing, language) for phrasing in phrasings]
     pool = Pool(materials, questions)
-    close = on_topic = np.zeros(len(pool), bool)
+    close = np.zeros(len(pool), bool)
     if not len(pool):
-        return Ranking(pool, np.zeros(0), close, on_topic)
+        return Ranking(pool, questions, np.zeros(0), np.zeros(0, np.intp), close, close)
 
-    prior = _prior(pool, current)
-    each = []
+    prior, pointed = _prior(pool, current)
+    shares, titled = [], np.zeros(len(pool))
     for question in questions:
-        columns = measure(pool, question)
-        scores = prior + sum(weight * columns[name] for name, weight in WEIGHTS.items())
-        each.append((bool(columns["near"].any()), scores))
-        close = close | (columns["near"] > 0)
-        on_topic = on_topic | (columns["page"] + columns["title"] > 0)
-    answered = [scores for matched, scores in each if matched] or [each[0][1]]
-    return Ranking(pool, _share(answered), close, on_topic)
+        columns, _ = measure(pool, question)
+        scores = prior + _weigh(columns)
+        matched = columns["near"] + columns["kin"] > 0
+        # Each phrasing has one unit of probability to give, unless it matches nothing.
+        shares.append(scores - np.logaddexp.reduce(scores) - (0 if matched.any() else 100))
+        close, titled = close | matched, np.maximum(titled, columns["title"])
+    table = np.array(shares)
+    merged = table.max(axis=0)
+    merged[table.argmax(axis=1)[table.max(axis=1) > -100]] = merged.max()  # and its best is first
+    relevant = pointed | _relevant(pool, close, titled)
+    return Ranking(pool, questions, merged, table.argmax(axis=0), close, relevant)
 
 
-def _share(each: list[Floats]) -> Floats:
-    """Every phrasing has one unit of probability to give, and its best window ties for first."""
-    shares = np.array([scores - np.logaddexp.reduce(scores) for scores in each])
-    merged: Floats = shares.max(axis=0)
-    merged[shares.argmax(axis=1)] = merged.max()
-    return merged
+def _relevant(pool: Pool, close: Mask, titled: Floats) -> Mask:
+    """Of a source that matches: its opening and what surrounds a match, or else all of it.
+
+    All of it counts where its title is the question's subject, or it is the caller's own.
+    """
+    on_topic = (titled > 0) | np.isin(pool.source, pool.source[close])
+    own = np.array([material.kind == "document" for material in pool.materials])[pool.source]
+    opening = np.arange(len(pool)) - pool.first[pool.source] < _REACH
+    around = np.convolve(close, np.ones(2 * _REACH + 1))[_REACH:-_REACH] > 0
+    relevant: Mask = on_topic & (own | opening | around | (titled >= _SUBJECT))
+    return relevant
 
 
-def _prior(pool: Pool, current: bool) -> Floats:
-    """What is known of a window before its words are read. It is enough to settle near ties."""
+def measure(pool: Pool, question: Question) -> tuple[dict[str, Floats], Ints]:
+    """Every sign, and the shortlist of windows: only those were read for clues."""
+    columns = Evidence(pool, question).columns()
+    scores = _weigh(columns)
+    shortlist = np.argsort(-scores, kind="stable")[:_SHORTLIST]
+    for name, values in clues(pool, question, shortlist, scores[shortlist]).items():
+        columns[name] = np.zeros(len(pool))
+        columns[name][shortlist] = values
+    columns["length"] = np.log(np.maximum(pool.lengths, _SHORTEST))
+    return columns, shortlist
+
+
+def _weigh(columns: Mapping[str, Floats]) -> Floats:
+    scores: Floats = np.dot([WEIGHTS[name] for name in columns], list(columns.values()))
+    return scores
+
+
+def _prior(pool: Pool, current: bool) -> tuple[Floats, Mask]:
+    """What is known of a window apart from its words, and whether something points to it."""
     now = datetime.now(UTC)
-    prior = np.zeros(len(pool))
+    prior, pointed = np.zeros((2, len(pool)))
     bounds = [*pool.first.tolist(), len(pool)]
     for material, first, last in zip(pool.materials, bounds, bounds[1:], strict=False):
-        prior[first:last] = _CREDIBILITY * material.credibility
+        own = prior[first:last]
+        own += _CREDIBILITY * material.credibility
         if current and (published := moment(material.date_published, UTC)):
-            age = max(0, (now - published).days)
-            prior[first:last] += _RECENCY / (1 + age / _HALF_LIFE_DAYS)
-        if material.marks and last > first:
-            ends = [window.end for window in pool.windows[first:last]]
-            marked = np.searchsorted(ends, material.marks, "right")
-            prior[first + marked[marked < len(ends)]] += _MARKED
-    return prior
+            own += _RECENCY / (1 + max(0, (now - published).days) / _HALF_LIFE_DAYS)
+        for bonus, offsets in ((_MARKED, material.marks), (_QUOTED, tuple(_quoted(material)))):
+            if offsets:
+                ends = [window.end for window in pool.windows[first:last]]
+                holders = np.searchsorted(ends, offsets, "right")
+                pointed[first + holders[holders < len(ends)]] += bonus
+    return prior + pointed, pointed > 0
+
+
+def _quoted(material: Material) -> Iterator[int]:
+    """Where the engine's snippet lies in the page. An opening is quoted for any question."""
+    for fragment in re.split(r"\.{3}|…", material.snippet[:500]):
+        for at in range(0, len(fragment) - _PROBE + 1, _PROBE):
+            if (found := material.text.find(fragment[at : at + _PROBE])) >= _OPENING:
+                yield found + _PROBE // 2

@@ -1,5 +1,7 @@
 """Tell when a passage says again what another has said, as syndicated pages do."""
 
+from collections import Counter
+
 from service.text.terms import words
 
 _SHARED = 0.7
@@ -12,22 +14,17 @@ class Repeats:
         self._first_said: dict[tuple[str, ...], int] = {}
         self._said: list[frozenset[str]] = []
 
-    def is_new(self, text: str) -> bool:
-        """False if most of its phrases have been said, and no figure or key word differs."""
+    def admit(self, text: str) -> bool:
+        """Notes the text, unless most of it has been said and no figure or key word differs."""
         said = words(text)
-        phrases = _phrases(said)
-        earlier = [self._first_said[phrase] for phrase in phrases if phrase in self._first_said]
-        if len(earlier) < _SHARED * len(phrases):
-            return True
-        added = set(said).difference(*(self._said[index] for index in set(earlier)))
-        return any(word in self._telling or word[0].isdigit() for word in added)
-
-    def add(self, text: str) -> None:
-        said = words(text)
-        for phrase in _phrases(said):
+        phrases = [tuple(said[at : at + 3]) for at in range(max(1, len(said) - 2))]
+        sayers = Counter(self._first_said[p] for p in phrases if p in self._first_said)
+        earlier = dict(sayers.most_common(2))  # a copy may be cut into windows at other places
+        if sum(earlier.values()) >= _SHARED * len(phrases):
+            added = set(said).difference(*(self._said[index] for index in earlier))
+            if not any(word in self._telling or word[0].isdigit() for word in added):
+                return False
+        for phrase in phrases:
             self._first_said.setdefault(phrase, len(self._said))
         self._said.append(frozenset(said))
-
-
-def _phrases(said: list[str]) -> list[tuple[str, ...]]:
-    return list(zip(said, said[1:], said[2:], strict=False)) or [tuple(said)]
+        return True

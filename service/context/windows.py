@@ -10,7 +10,7 @@ from service.text.sentences import sentence_spans
 from service.text.terms import UNSPACED
 
 # Characters. Sentences join until a window has SHORT; a run with no full stop is cut past LONG.
-SHORT = 110
+SHORT = 100
 LONG = 600
 _PIECE = 260
 _ROWS = 60
@@ -111,7 +111,8 @@ class _Splitter:
                 windows += (Window(*span, Kind.PROSE, parent) for span in _cut(text, first, last))
             else:
                 windows.append(Window(first, last, Kind.PROSE, parent))
-            growing = last - first < self.short
+            # A question belongs with the sentence that answers it.
+            growing = last - first < self.short or text[last - 1] in "?？؟"
 
     def _parted(self, start: int) -> bool:
         """Whether a short window stays short: it ends a paragraph, or introduces a list."""
@@ -119,6 +120,8 @@ class _Splitter:
         gap = self.text[last.end : start]
         if self.text[last.end - 1] in ":：":
             return bool(_ITEM.match(self.text, start))
+        if self.text[last.end - 1] in "?？؟":
+            return False
         return "\n\n" in gap and last.end - last.start >= self.short // 2
 
     def _introduction(self, otherwise: int) -> int:

@@ -1,0 +1,78 @@
+"""Let the cross-encoder reorder the best windows, for as long as there is time."""
+
+import time
+from dataclasses import replace
+
+import numpy as np
+
+from service.context.pool import Pool
+from service.context.ranking import Ranking
+from service.context.rerank import Loader, ModelUnavailable
+from service.context.windows import Kind
+
+# What one unit of the model's logit adds to a window's score.
+WEIGHT = 0.6
+_LEAD_IN = 200  # characters of the window before, for the model to know who "he" is
+
+
+class Refiner:
+    """For one request. Whatever keeps the model from its work becomes a warning."""
+
+    def __init__(self, loader: Loader, passages: int, deadline: float) -> None:
+        self._loader = loader
+        self._passages = passages
+        self._deadline = deadline
+        self.warnings: list[str] = []
+
+    def refine(self, ranking: Ranking) -> Ranking:
+        try:
+            model = self._loader.model()
+        except ModelUnavailable as error:
+            self._warn(f"rerank_unavailable: {error}")
+            return ranking
+        pool, logits = ranking.pool, {}
+        for window in self._shortlist(ranking):
+            if time.monotonic() >= self._deadline:
+                self._warn("rerank_timeout: Time ran out, so some passages kept their order.")
+                break
+            question = ranking.questions[ranking.answers[window]]
+            logits[window] = model.score(question.text, _with_setting(pool, window))
+        return _fuse(ranking, logits)
+
+    def _shortlist(self, ranking: Ranking) -> list[int]:
+        pool = ranking.pool
+        asked = np.array([question.is_english for question in ranking.questions])
+        if not asked.all():
+            self._warn("rerank_skipped: The model reads only English.")
+        written = np.array([(m.language or "en")[:2].lower() == "en" for m in pool.materials], bool)
+        readable = asked[ranking.answers] & written[pool.source] & (pool.kind != Kind.LABEL)
+        order = np.argsort(-ranking.scores, kind="stable")
+        return list(order[readable[order]][: self._passages].tolist())
+
+    def _warn(self, warning: str) -> None:
+        if warning not in self.warnings:
+            self.warnings.append(warning)
+
+
+def _with_setting(pool: Pool, window: int) -> str:
+    source, parent = pool.source[window], pool.parent[window]
+    parts = [pool.materials[source].title[:150]]
+    if parent >= 0:
+        parts.append(pool.texts[parent][:_LEAD_IN])
+    if window > pool.first[source] and parent != window - 1 and pool.kind[window] == Kind.PROSE:
+        parts.append(pool.texts[window - 1][-_LEAD_IN:])
+    return " ".join([*parts, pool.texts[window]])
+
+
+def _fuse(ranking: Ranking, logits: dict[int, float]) -> Ranking:
+    """Each phrasing's best score stays as it was, so that each keeps its share."""
+    read = np.array(list(logits), np.intp)
+    gains = WEIGHT * np.array(list(logits.values()))
+    scores = ranking.scores.copy()
+    for question in np.unique(ranking.answers[read]):
+        own, own_read = ranking.answers == question, ranking.answers[read] == question
+        best = scores[own].max()
+        usual = np.median(gains[own_read])  # what a window that was not read is taken to gain
+        scores[read[own_read]] += gains[own_read] - usual
+        scores[own] += best - scores[own].max()
+    return replace(ranking, scores=scores)
