@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from service.cli import doctor, jobs, serve
+from service.cli import answer, doctor, jobs, serve
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
@@ -22,6 +22,7 @@ for command in (
     jobs.search,
     jobs.fetch,
     jobs.context,
+    answer.answer,
     jobs.download_model,
     doctor.doctor,
 ):

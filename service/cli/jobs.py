@@ -58,6 +58,9 @@ def _show_results(reply: "SearchReply") -> None:
 @click.argument("words", nargs=-1, required=True, metavar="QUERY")
 @search_options
 @click.option("--fetch-pages", type=int, help="Also read this many of the results.")
+@click.option("--expand", is_flag=True, help="Have the model add sub-queries.")
+@click.option("--screen", is_flag=True, help="Have the model drop irrelevant results.")
+@click.option("--summarize", is_flag=True, help="Have the model summarize each result.")
 @job_options
 def search(words: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Search, and print the results."""
