@@ -1,0 +1,76 @@
+import json
+import socket
+import subprocess
+
+import pytest
+
+from tests.support.gateway import SEARXNG, SLUICE, environment, result, searxng
+from tests.support.web import Send
+
+
+@pytest.fixture
+def sluice(web, tmp_path):
+    def run(*arguments, **settings):
+        command, env = [SLUICE, *map(str, arguments)], environment(web, **settings)
+        return subprocess.run(
+            command, env=env, cwd=tmp_path, capture_output=True, text=True, timeout=120, check=False
+        )
+
+    return run
+
+
+def failure(done):
+    """The one plain line of a command that failed."""
+    assert done.returncode != 0
+    (line,) = done.stderr.splitlines()
+    return line
+
+
+def test_search_prints_for_people_and_for_programs(sluice, web):
+    web.on(SEARXNG, searxng([result(1, title="Red \x1b[31mrivers")]))
+    plain = sluice("search", "long", "rivers", "--date-range", "y")
+    assert (plain.returncode, plain.stderr) == (0, "")
+    assert "https://site1.example/page" in plain.stdout
+    assert "\x1b" not in plain.stdout
+    assert (web.seen[0].params["q"], web.seen[0].params["time_range"]) == ("long rivers", "year")
+    assert json.loads(sluice("search", "rivers", "--json").stdout)["total_results_found"] == 1
+
+
+def test_fetch_and_context_read_a_local_folder(sluice, tmp_path):
+    (tmp_path / "nile.md").write_text("# Nile\n\nThe Nile is 6,650 km long.")
+    assert "6,650" in sluice("fetch", "local:///nile.md", "--local", ".").stdout
+    context = sluice("context", "How long is the Nile?", "-e", "local", "--local", ".")
+    assert "local:///nile.md\n" in context.stdout
+    assert "6,650 km" in context.stdout
+
+
+def test_a_failure_is_one_line_and_a_non_zero_exit(sluice, web):
+    web.on(SEARXNG, Send(status=500))
+    assert "searxng: unavailable" in failure(sluice("search", "rivers"))
+    assert "http_error" in failure(sluice("fetch", f"{web.url}/gone"))
+    assert "Did you mean 'brave'?" in failure(sluice("search", "rivers", "-e", "brav"))
+    assert "--nope" in failure(sluice("search", "--nope"))
+
+
+def test_doctor_says_what_to_fix(sluice, web, redis):
+    web.on(SEARXNG, searxng())
+    web.on("/tavily/search", Send(json={"detail": {"error": "Unauthorized"}}, status=401))
+    # Only these two have a section; the stand-in's addresses would give every engine one.
+    others = {name.lower()[7:]: None for name in environment(web) if "ENGINES__" in name}
+    ours = {f"engines__{name}__base_url": f"{web.url}/{name}" for name in ("searxng", "tavily")}
+    done = sluice("doctor", **others | ours, engines__tavily__api_key="k", redis_url=redis.url)
+    lines = {line.split()[1]: line for line in done.stdout.splitlines()}
+    assert failure(done) == "sluice: to fix: tavily"
+    assert lines["redis"].startswith("ok")
+    assert lines["searxng"].startswith("ok")
+    assert "SLUICE_ENGINES__TAVILY__API_KEY" in lines["tavily"]
+
+
+def test_serve_refuses_to_listen_widely_without_keys(sluice):
+    assert "SLUICE_ALLOW_ANONYMOUS" in failure(sluice("serve", "--host", "0.0.0.0"))
+
+
+def test_serve_names_a_port_that_is_taken(sluice):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        assert f"cannot listen on 127.0.0.1:{port}" in failure(sluice("serve", "--port", port))

@@ -1,0 +1,94 @@
+import pytest
+
+from service.loading import BadSettings, load
+
+
+@pytest.fixture
+def loaded(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+
+    def with_variables(**variables):
+        for name, value in variables.items():
+            monkeypatch.setenv(name, value)
+        return load()
+
+    return with_variables
+
+
+def test_the_environment_beats_dotenv_which_beats_toml(loaded, tmp_path):
+    (tmp_path / "sluice.toml").write_text(
+        'rate_limit = "1/hour"\nroute = ["brave"]\n[cache]\nsearch_ttl = 1\npage_ttl = 1\n'
+        'stale_ttl = 1\n[engines.claude]\nmodel = "small"\n'
+    )
+    (tmp_path / ".env").write_text(
+        "\ufeffSLUICE_CACHE__SEARCH_TTL=2\r\nSLUICE_CACHE__PAGE_TTL=2\r\nOTHER_SECRET=x\r\n"
+        "ANTHROPIC_API_KEY=from-dotenv\r\n"
+    )
+    found = loaded(SLUICE_CONFIG="sluice.toml", SLUICE_CACHE__SEARCH_TTL="3")
+    cache, claude = found.settings.cache, found.settings.engines["claude"]
+    assert (cache.search_ttl, cache.page_ttl, cache.stale_ttl) == (3, 2, 1)
+    assert (claude.model, claude.api_key[0].get_secret_value()) == ("small", "from-dotenv")
+    assert (found.settings.route, found.warnings) == (["brave"], [])
+
+
+def test_our_variable_beats_the_vendors(loaded):
+    settings = loaded(BRAVE_API_KEY="theirs", SLUICE_ENGINES__BRAVE__API_KEY="a, b").settings
+    assert [key.get_secret_value() for key in settings.engines["brave"].api_key] == ["a", "b"]
+
+
+@pytest.mark.parametrize("route", ["searx, brave", '["SearXNG", "brave"]'])
+def test_lists_take_commas_or_json(loaded, route):
+    assert loaded(SLUICE_ROUTE=route).settings.route == ["searxng", "brave"]
+
+
+def test_what_kubernetes_injects_is_no_error_and_no_warning(loaded):
+    found = loaded(
+        SLUICE_PORT="tcp://192.0.2.1:80",
+        SLUICE_PORT_80_TCP_ADDR="192.0.2.1",
+        SLUICE_SERVICE_HOST="192.0.2.1",
+        SLUICE_REDIS_PORT="tcp://192.0.2.2:6379",
+        SLUICE_REDIS_SERVICE_PORT_REDIS="6379",
+        SLUICE_METRICS_PORT="tcp://192.0.2.3:9090",
+    )
+    assert (found.settings.redis_url, found.warnings) == (None, [])
+
+
+def test_a_misspelt_variable_warns(loaded):
+    warnings = loaded(SLUICE_REDIS_UR="x", SLUICE_ENGINES__BRAVE__APIKEY="secret").warnings
+    assert [warning.rpartition("mean ")[2] for warning in warnings] == [
+        "'SLUICE_REDIS_URL'?",
+        "'api_key'?",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("SLUICE_RATE_LIMIT", "fast"),
+        ("SLUICE_ROUTE", "brav"),
+        ("SLUICE_API_KEYS", "hunter2"),
+        ("SLUICE_API_KEYS", "a:hunter2,b:hunter2"),
+        ("SLUICE_REDIS_URL", "http://:hunter2@localhost"),
+        ("SLUICE_CACHE__SEARCH_TTL", "-1"),
+        ("SLUICE_CACHE__SERCH_TTL", "1"),
+        ("SLUICE_ENGINES__BRAVE__RATE", "often"),
+        ("SLUICE_ENGINES__BRAVE__API_KEY", "hunter2\nmore"),
+        ("SLUICE_ENGINES__SEARXNG__BASE_URL", "user:hunter2@localhost"),
+        ("SLUICE_ENGINES__LOCAL__PATH", "missing"),
+        ("SLUICE_FETCH__ALLOW_NETWORKS", "everything"),
+        ("SLUICE_BLACKLIST", "not a site"),
+        ("SLUICE_BLACKLIST_FILE", "missing.txt"),
+        ("SLUICE_METRICS_BIND", "9090"),
+    ],
+)
+def test_a_bad_value_is_named_in_one_line_without_its_secret(loaded, name, value):
+    with pytest.raises(BadSettings) as caught:
+        loaded(**{name: value})
+    (line,) = str(caught.value).splitlines()
+    assert line.startswith(f"{name}: ")
+    assert "hunter2" not in line
+
+
+def test_limits_for_a_name_that_has_no_key_stop_start_up(loaded):
+    with pytest.raises(BadSettings, match="SLUICE_CALLERS__ALCIE"):
+        loaded(SLUICE_API_KEYS="alice:k", SLUICE_CALLERS__ALCIE__DAILY_BUDGET="1")
