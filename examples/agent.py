@@ -61,7 +61,8 @@ class Agent:
             )
             images = []
             for call in calls:
-                text, fetched = self.run_tool(**call["function"])
+                function = call["function"]
+                text, fetched = self.run_tool(function["name"], function.get("arguments") or "{}")
                 self.messages.append({"role": "tool", "tool_call_id": call["id"], "content": text})
                 images += fetched
             if images:
