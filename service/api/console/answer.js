@@ -29,8 +29,8 @@ function openPassage(source, citation) {
   );
 }
 
-/** `reply` may be partial: until the citations arrive, a number opens all its source's passages. */
-function written({ answer, sources, citations = [], unsupported = [] }) {
+/** The answer, or as much of it as has arrived. */
+function written({ answer, sources, citations, unsupported = [] }) {
   // The gateway counts code points, and JavaScript counts UTF-16 units.
   const characters = [...answer];
   const at = (offset) => characters.slice(0, offset).join("").length;
@@ -38,9 +38,9 @@ function written({ answer, sources, citations = [], unsupported = [] }) {
   const placed = citations.map((each) => ({ ...each, ...span(each.sentence) }));
 
   function citation(id, offset) {
-    const source = sources.find((each) => each.id === id);
-    if (!source) return null;
     const found = placed.find((c) => c.source === id && c.start <= offset && offset < c.end);
+    if (!found) return null;
+    const source = sources.find((each) => each.id === id);
     return button(id, () => openPassage(source, found), {
       class: "citation",
       title: source.title,
@@ -66,7 +66,8 @@ function searched(queries, open) {
   const items = queries.map((query) => el("li", { dir: "auto" }, query));
   const title = count(queries.length, "search", "searches");
   return (
-    queries.length > 1 && el("details.card", { open }, el("summary", title), el("ul.reports", items))
+    queries.length > 1 &&
+    el("details.card", { open }, el("summary", title), el("ul.reports", items))
   );
 }
 
@@ -77,7 +78,7 @@ function sourceCard(source) {
 }
 
 function view({ ask, body, rerun }) {
-  const sofar = { answer: "", sources: [], queries: [] };
+  const sofar = { answer: "", sources: [], citations: [], queries: [] };
   const text = el("article.card.prose", { "aria-label": "Answer" });
   const list = el("ol.card.sources", { "aria-label": "Sources" });
   let plan = false;
@@ -91,6 +92,7 @@ function view({ ask, body, rerun }) {
         list.append(sourceCard(data));
       } else if (event === "delta") {
         sofar.answer += data.text;
+        sofar.citations.push(...data.citations);
         fill(text, written(sofar));
       }
       const parts = [sofar.answer && text, sofar.sources.length > 0 && list, plan];
@@ -98,7 +100,9 @@ function view({ ask, body, rerun }) {
     },
     result(reply) {
       if (awaitsApproval(reply)) {
-        return planEditor(reply.queries, (queries) => rerun({ ...body, plan_only: undefined, queries }));
+        return planEditor(reply.queries, (queries) =>
+          rerun({ ...body, plan_only: undefined, queries }),
+        );
       }
       return [
         fill(text, written(reply)),
@@ -119,11 +123,11 @@ function headline(reply) {
   return `${kind}, from ${count(reply.sources.length, "source")}`;
 }
 
-/** The answer is Markdown already, but tags, images and links that leave the web become text. */
+const CODE_OR_TAG = /\\.|^```\w*\n[^]*?^```|(?<!`)`[^`\n]+`(?!`)|<(?=[a-z/!?])/gim;
+
+/** The gateway has checked the answer's links. Outside code, its tags become text too. */
 const inert = (markdown) =>
-  markdown.replace(/\\.|(<(?=\S)|!(?=\[)|(?<=\])(?:\((?!https?:)|:))/g, (all, mark) =>
-    mark ? `\\${mark}` : all,
-  );
+  markdown.replace(CODE_OR_TAG, (found) => (found === "<" ? "\\<" : found));
 
 export const answer = {
   name: "answer",
@@ -153,6 +157,9 @@ export const answer = {
     citations.map(({ source, sentence, passage, supported }) => ({
       sentence: sentence.text,
       supported,
-      ...passageRow(sources.find(({ id }) => id === source), passage),
+      ...passageRow(
+        sources.find(({ id }) => id === source),
+        passage,
+      ),
     })),
 };

@@ -35,7 +35,7 @@ async function readJson(response) {
 async function readEvents(response, onEvent, onBytes) {
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let pending = "";
-  for (let chunk; !(chunk = await reader.read()).done; ) {
+  for (let chunk; !(chunk = await reader.read()).done;) {
     onBytes();
     const blocks = (pending + chunk.value).split("\n\n");
     pending = blocks.pop();
@@ -86,7 +86,7 @@ export function curl(path, body) {
     `curl ${quoted(url.href)}`,
     apiKey.get() && '-H "X-API-Key: $SLUICE_API_KEY"',
     "-H 'Content-Type: application/json'",
-    `-d ${quoted(JSON.stringify(body))}`,
+    `-d ${quoted(JSON.stringify(body, null, 1).replace(/\n */g, " "))}`,
   ]
     .filter(Boolean)
     .join(" \\\n  ");

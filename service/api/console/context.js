@@ -6,7 +6,8 @@ import { state, verbatim } from "./parts.js";
 import { passageRow, quotation, sourceHeading, unread } from "./sources.js";
 import { count, number } from "./words.js";
 
-const card = (source) => el("li.card.result", sourceHeading(source), source.passages.map(quotation));
+const card = (source) =>
+  el("li.card.result", sourceHeading(source), source.passages.map(quotation));
 
 function priceRange({ currency, min, max, amounts }) {
   const range = min === max ? number(min) : `${number(min)} to ${number(max)}`;
@@ -38,7 +39,8 @@ export const context = {
   placeholder: "What does your model need to know?",
   intro: {
     title: "The passages that matter, inside a token budget",
-    advice: "Type a question above. Sluice reads the top pages, and quotes them ready for a prompt.",
+    advice:
+      "Type a question above. Sluice reads the top pages, and quotes them ready for a prompt.",
     examples: ["How does a canal lock save water?", "When should an API answer 429?"],
   },
   streams: true,

@@ -7,16 +7,25 @@ import { askForKey } from "./key.js";
 import { badge, facts } from "./parts.js";
 import { count, dollars, number } from "./words.js";
 
+let resting = 0;
+
 const usable = ({ status }) => status === "ready" || status === "cooling_down";
 
 /** Brings the filter's choices and the header up to date. */
 export async function refreshEngines() {
   const reply = await call("engines");
   offerEngines(reply.engines.filter(usable));
-  const resting = reply.engines.filter(({ status }) => status === "cooling_down").length;
+  resting = reply.engines.filter(({ status }) => status === "cooling_down").length;
   const mark = el("span.count.warn", resting, el("span.unseen", " cooling down"));
   fill(byId("open-engines"), "Engines ", resting > 0 && mark);
   return reply;
+}
+
+/** Asks after the engines again only if their health may have changed: each call counts. */
+export function noteReports(reports = []) {
+  const faulted = reports.some(({ status }) => status !== "ok" && status !== "empty");
+  // The header's count is a nicety: a call that matters reports its own failure.
+  if (faulted || resting > 0) refreshEngines().catch(() => {});
 }
 
 function engineRow({ title, kind, status, detail, price }) {

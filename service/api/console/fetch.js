@@ -15,7 +15,8 @@ const ADVICE = {
 };
 const OTHERWISE = "Search for another source of the same thing.";
 
-const withScheme = (address) => (/^[a-z][\w+.-]*:(?!\d)/i.test(address) ? "" : "https://") + address;
+const withScheme = (address) =>
+  (/^[a-z][\w+.-]*:(?!\d)/i.test(address) ? "" : "https://") + address;
 
 function failedCard({ url, error }) {
   return el(
@@ -91,13 +92,21 @@ export const fetchPages = {
   request: (text, options) => ({ urls: text.split(/,?\s+/).map(withScheme), ...options }),
   view: ({ body }) => ({
     result: ({ pages }) =>
-      el("ol.stack", { "aria-label": "Pages" }, pages.map((page) => card(page, body))),
+      el(
+        "ol.stack",
+        { "aria-label": "Pages" },
+        pages.map((page) => card(page, body)),
+      ),
   }),
   headline({ pages }) {
     const read = pages.filter((page) => !page.error).length;
     return `${read < pages.length ? `${read} of ` : ""}${count(pages.length, "page")} read`;
   },
-  clipboard: ({ pages }) => pages.map((page) => page.text).filter(Boolean).join("\n\n"),
+  clipboard: ({ pages }) =>
+    pages
+      .map((page) => page.text)
+      .filter(Boolean)
+      .join("\n\n"),
   markdown: ({ pages }) =>
     pages.flatMap((page) => [
       `## ${cite(page, page.date_published)}`,

@@ -57,7 +57,11 @@ export function openHistory(repeat) {
     fill(
       body,
       el("ul.history", entries().map(row)),
-      el("div.row.apart", note, button("Clear history", () => keep([]))),
+      el(
+        "div.row.apart",
+        note,
+        button("Clear history", () => keep([])),
+      ),
     );
   }
 

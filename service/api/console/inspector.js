@@ -21,8 +21,22 @@ function totals({ cache, tokens, usage }, elapsed) {
   });
 }
 
-function report({ name, status, results, seconds: took, detail }) {
-  const about = [status === "ok" && count(results, "result"), took > 0 && seconds(took), detail];
+/** Research asks an engine many times over; the calls that ended alike share a line. */
+function alike(reports) {
+  const outcome = ({ name, status, detail }) => JSON.stringify([name, status, detail]);
+  return [...Map.groupBy(reports, outcome).values()];
+}
+
+function report(calls) {
+  const [{ name, status, detail }] = calls;
+  const results = calls.reduce((sum, each) => sum + each.results, 0);
+  const slowest = Math.max(...calls.map((each) => each.seconds));
+  const about = [
+    calls.length > 1 && count(calls.length, "search", "searches"),
+    status === "ok" && count(results, "result"),
+    slowest > 0 && seconds(slowest),
+    detail,
+  ];
   const line = about.filter(Boolean).join(" · ");
   return el("li", el("div.row.apart", name, badge(status)), line && el("small", line));
 }
@@ -34,8 +48,12 @@ export function inspect(path, body, reply, elapsed) {
   const command = curl(path, body);
   return [
     elapsed > 0 && section("This call", totals(reply, elapsed)),
-    engines.length > 0 && section("Engines", el("ul.reports", engines.map(report))),
+    engines.length > 0 && section("Engines", el("ul.reports", alike(engines).map(report))),
     applied.length > 0 && section("Filters, applied by", facts(Object.fromEntries(applied))),
-    section("As curl", verbatim("curl command", command), copyButton("as curl", () => command)),
+    section(
+      "As curl",
+      verbatim("curl command", command),
+      copyButton("as curl", () => command),
+    ),
   ];
 }

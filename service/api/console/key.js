@@ -23,7 +23,10 @@ function prompt() {
     event.preventDefault();
     const key = input.value.trim();
     if (!/^[ -~]+$/.test(key)) return refuse("A key has only ASCII characters. Paste it again.");
-    const failure = await call("usage", undefined, { key }).then(() => null, (error) => error);
+    const failure = await call("usage", undefined, { key }).then(
+      () => null,
+      (error) => error,
+    );
     if (failure) return refuse(failure.message);
     apiKey.set(key);
     node.close();
@@ -46,7 +49,11 @@ function prompt() {
       ),
       el("label.field", "Key", input),
       problem,
-      el("div.row", el("button.primary", "Use this key"), before && button("Forget my key", forget)),
+      el(
+        "div.row",
+        el("button.primary", "Use this key"),
+        before && button("Forget my key", forget),
+      ),
     ),
   );
   input.focus();

@@ -6,7 +6,7 @@ import { context } from "./context.js";
 import { byId, fill } from "./dom.js";
 import { openEngines, refreshEngines } from "./engines.js";
 import { fetchPages } from "./fetch.js";
-import { readOptions, setUpForm, showOptionsOf, writeOptions } from "./form.js";
+import { readOptions, setUpForm, showFilters, showOptionsOf, writeOptions } from "./form.js";
 import { openHistory, remember } from "./history.js";
 import { askForKey } from "./key.js";
 import { Panel } from "./panel.js";
@@ -14,10 +14,8 @@ import { search } from "./search.js";
 import { markTab, setUpTabs } from "./tabs.js";
 
 const box = byId("text");
-// The engines' health is a nicety here: a call that matters reports its own failure.
-const app = { ask, settled: () => refreshEngines().catch(() => {}) };
 const panels = new Map(
-  [search, fetchPages, context, answer].map((mode) => [mode.name, new Panel(mode, app)]),
+  [search, fetchPages, context, answer].map((mode) => [mode.name, new Panel(mode, ask)]),
 );
 let current = panels.get("search");
 let setAside = "";
@@ -42,6 +40,9 @@ function submit() {
   box.value = box.value.trim();
   if (!byId("ask").reportValidity()) return false;
   const [text, options] = [box.value, readOptions()];
+  // The filters fold away, or on a small screen they would hide the reply.
+  if (byId("filters").contains(document.activeElement)) box.focus();
+  showFilters(false);
   remember({ mode: current.mode.name, text, options });
   current.run(text, current.mode.request(text, options));
   return true;
@@ -80,5 +81,5 @@ byId("open-engines").addEventListener("click", openEngines);
 byId("open-key").addEventListener("click", askForKey);
 byId("open-key").hidden = !apiKey.get();
 addEventListener("keydown", onKey);
-addEventListener("keychange", app.settled);
+addEventListener("keychange", () => refreshEngines().catch(() => {}));
 refreshEngines().catch((failure) => failure.code === "unauthorized" && askForKey());

@@ -7,10 +7,12 @@
 //   request(text, options)                   the request's body
 //   view(actions)                            {progress(event, data), result(reply)}, giving nodes
 //   headline(reply)                          the outcome in a few words
-//   markdown(reply), rows(reply)             the exports; `clipboard(reply)` is optional
+//   markdown(reply), rows(reply)             the exports
+//   clipboard(reply), awaitsApproval(reply)  optional: what Copy takes; whether it is only a plan
 
 import { call, Failure } from "./api.js";
 import { announce, button, el, fill } from "./dom.js";
+import { noteReports } from "./engines.js";
 import { exportButtons } from "./export.js";
 import { feedback } from "./feedback.js";
 import { inspect } from "./inspector.js";
@@ -19,7 +21,9 @@ import { chips, state } from "./parts.js";
 import { failureCard, warningList } from "./problems.js";
 
 const skeleton = () =>
-  [1, 2, 3].map(() => el("div.card.skeleton", { "aria-hidden": "true" }, el("i"), el("i"), el("i")));
+  [1, 2, 3].map(() =>
+    el("div.card.skeleton", { "aria-hidden": "true" }, el("i"), el("i"), el("i")),
+  );
 
 export class Panel {
   #running = null;
@@ -29,13 +33,17 @@ export class Panel {
   #body = el("div.stack.body");
   #side = el("aside.card.side", { "aria-label": "About this call" });
 
-  /** `app` has `ask(mode, text)`, and `settled()` for the end of each call. */
-  constructor(mode, app) {
+  /** `ask(mode, text)` puts a query in the box of any tab, and sends it. */
+  constructor(mode, ask) {
     this.mode = mode;
-    this.app = app;
+    this.ask = ask;
     const { title, advice, examples } = mode.intro;
     const tries = examples.map((query) => ({ query }));
-    const intro = state(title, advice, chips("Try", tries, (text) => app.ask(mode.name, text)));
+    const intro = state(
+      title,
+      advice,
+      chips("Try", tries, (text) => ask(mode.name, text)),
+    );
     this.node = el("div.intro", el("h2.unseen", "Getting started"), intro);
   }
 
@@ -60,7 +68,7 @@ export class Panel {
       this.focus();
     };
     this.again = () => rerun(body);
-    const view = this.mode.view({ ask: this.app.ask, body, rerun });
+    const view = this.mode.view({ ask: this.ask, body, rerun });
     const started = performance.now();
     const describe = (reply, elapsed) =>
       fill(this.#side, inspect(this.mode.name, body, reply, elapsed));
@@ -68,33 +76,47 @@ export class Panel {
     describe({});
 
     const engines = [];
+    // An answer's reply has no cache state, but each of its searches has.
+    let cache;
     const onEvent = (event, data) => {
       if (event === "status") fill(this.#status, `${data.message}…`);
       if (event === "results") {
         engines.push(...data.engines);
+        cache = !cache || cache === data.cache ? data.cache : "mixed";
         describe({ engines });
       }
-      const nodes = view.progress?.(event, data);
-      if (nodes) fill(this.#body, nodes);
+      this.#draw(() => view.progress(event, data));
     };
     try {
       const sent = this.mode.streams ? { ...body, stream: true } : body;
       const reply = await call(this.mode.name, sent, { signal, onEvent });
-      describe(reply, (performance.now() - started) / 1000);
+      signal.throwIfAborted();
+      noteReports(reply.engines);
+      describe({ cache, ...reply }, (performance.now() - started) / 1000);
       if (reply.error) throw new Failure("no_engine", reply.error);
       this.#show(text, reply, view);
     } catch (failure) {
-      if (signal.aborted) return;
-      this.#fail(failure);
+      if (!signal.aborted) this.#fail(failure);
     }
-    this.app.settled();
+  }
+
+  /** Shows what `make` gives, if anything. A reader whose place it removes stays in the panel. */
+  #draw(make) {
+    const inside = () => this.#body.contains(document.activeElement);
+    const wasInside = inside();
+    const nodes = make();
+    if (nodes) fill(this.#body, nodes);
+    if (wasInside && !inside()) this.#status.focus({ preventScroll: true });
   }
 
   #begin() {
     this.node.className = "output busy";
     fill(this.node, el("div.stack", this.#head, this.#body), this.#side);
     fill(this.#status, "Working on it…");
-    fill(this.#tools, button("Stop", () => this.stop(), { class: "quiet" }));
+    fill(
+      this.#tools,
+      button("Stop", () => this.stop(), { class: "quiet" }),
+    );
     fill(this.#body, skeleton());
     this.#body.setAttribute("aria-busy", "true");
     announce("Working on it");
@@ -113,13 +135,13 @@ export class Panel {
   #show(text, reply, view) {
     const final = !this.mode.awaitsApproval?.(reply);
     const ending = final && feedback(reply.engines);
-    fill(this.#body, warningList(reply.warnings), view.result(reply), ending);
+    this.#draw(() => [warningList(reply.warnings), view.result(reply), ending]);
     const exportable = final && this.mode.markdown(reply).length > 0;
     this.#settle(this.mode.headline(reply), exportable && exportButtons(this.mode, reply, text));
   }
 
   async #fail(failure) {
-    fill(this.#body, failureCard(failure, this.again));
+    this.#draw(() => failureCard(failure, this.again));
     this.#settle("Failed");
     if (failure.code === "unauthorized" && (await askForKey())) this.again();
   }

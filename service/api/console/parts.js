@@ -6,19 +6,22 @@ import { day, host, phrase } from "./words.js";
 const TONES = {
   good: ["ok", "ready", "hit"],
   plain: ["empty", "skipped", "not_configured", "not_allowed", "miss", "off", "engine", "gateway"],
-  warn: ["cooling_down", "rate_limited", "stale", "ignored"],
+  warn: ["mixed", "cooling_down", "rate_limited", "stale", "ignored"],
 };
 
 /** A status in words. Its colour only repeats them; a status that is new to us is a fault. */
 export function badge(status) {
   const tone = Object.keys(TONES).find((name) => TONES[name].includes(status)) ?? "bad";
-  return el(`span.badge.${tone}`, status === "ok" ? "OK" : phrase(status));
+  return el(`span.badge.${tone}`, phrase(status));
 }
 
 /** A list of names and values. Those with no value are left out. */
 export function facts(pairs) {
   const given = Object.entries(pairs).filter(([, value]) => value);
-  return el("dl.facts", given.map(([name, value]) => el("div", el("dt", name), el("dd", value))));
+  return el(
+    "dl.facts",
+    given.map(([name, value]) => el("div", el("dt", name), el("dd", value))),
+  );
 }
 
 /** The head of a card: where and when a page is from, then its title. */
@@ -37,7 +40,10 @@ export function heading({ url, title, date }, ...more) {
 /** Queries to try next, each `{query, reason}`. */
 export function chips(title, suggestions, ask) {
   const chip = ({ query, reason }) =>
-    el("li", button(query, () => ask(query), { class: "chip", title: reason, dir: "auto" }));
+    el(
+      "li",
+      button(query, () => ask(query), { class: "chip", title: reason, dir: "auto" }),
+    );
   return (
     suggestions.length > 0 &&
     el("div.chips", el("h3.label", title), el("ul", { "aria-label": title }, suggestions.map(chip)))

@@ -31,7 +31,9 @@ export function planEditor(queries, approve) {
 
   function onsubmit(event) {
     event.preventDefault();
-    const edited = inputs().map((input) => input.value.trim()).filter(Boolean);
+    const edited = inputs()
+      .map((input) => input.value.trim())
+      .filter(Boolean);
     if (edited.length) return approve(edited);
     const [first] = inputs();
     first.setCustomValidity("Write at least one search.");
@@ -49,7 +51,10 @@ export function planEditor(queries, approve) {
   return el(
     "form.card.stack.plan",
     { onsubmit, novalidate: true, "aria-label": "Research plan" },
-    el("p.muted", "Nothing has been searched yet. Change these searches as you like, then approve."),
+    el(
+      "p.muted",
+      "Nothing has been searched yet. Change these searches as you like, then approve.",
+    ),
     list,
     el("div.row.apart", add, el("button.primary", "Approve and research")),
   );

@@ -36,10 +36,11 @@ function inline(text, offset, notes) {
   const nodes = [];
   let done = 0;
   for (const match of text.matchAll(INLINE)) {
-    // A citation keeps to the word before it, so the space between them goes.
     const before = text.slice(done, match.index);
-    nodes.push(marked(match.groups.source ? before.trimEnd() : before, offset + done, notes.doubts));
-    nodes.push(token(match, offset + match.index, notes));
+    const node = token(match, offset + match.index, notes);
+    // A citation keeps to the word before it, so the space between them goes.
+    const cites = match.groups.source && node instanceof Node;
+    nodes.push(marked(cites ? before.trimEnd() : before, offset + done, notes.doubts), node);
     done = match.index + match[0].length;
   }
   return [nodes, marked(text.slice(done), offset + done, notes.doubts)];

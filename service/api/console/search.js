@@ -40,7 +40,8 @@ function view({ ask }) {
   return {
     progress(event, data) {
       if (event !== "results" || !data.results.length) return null;
-      for (const result of data.results) if (!landed.has(result.url)) landed.set(result.url, result);
+      for (const result of data.results)
+        if (!landed.has(result.url)) landed.set(result.url, result);
       return fill(list, [...landed.values()].map(cardOf));
     },
     result: ({ results, related_searches: related }) => [

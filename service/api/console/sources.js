@@ -11,7 +11,8 @@ export function sourceHeading({ id, kind, url, title, date_published: date }) {
 }
 
 export function quotation({ text, start, end }) {
-  const place = start === null ? "From the engine's snippet" : `Characters ${number(start)} to ${number(end)}`;
+  const place =
+    start === null ? "From the engine's snippet" : `Characters ${number(start)} to ${number(end)}`;
   return el("figure", el("blockquote", { dir: "auto" }, text), el("figcaption", place));
 }
 

@@ -14,7 +14,8 @@ export const dollars = (value) =>
   value.toLocaleString("en", { style: "currency", currency: "USD", maximumFractionDigits: 5 });
 
 /** `rate_limited` becomes "Rate limited". */
-export const phrase = (code) => code.charAt(0).toUpperCase() + code.slice(1).replaceAll("_", " ");
+export const phrase = (code) =>
+  code.replaceAll("_", " ").replace(/\b(?:ok|http|url)\b|^./g, (letters) => letters.toUpperCase());
 
 export const host = (address) => webUrl(address)?.host.replace(/^www\./, "") ?? address;
 
