@@ -25,7 +25,7 @@ _SOMETIMES = _JOINERS + _DIRECTION_MARKS + _SELECTORS
 _NEVER_SEEN = re.compile(f"({_FLAGS})|[{_ALWAYS}]+")
 _MODIFIERS = re.compile(f"[{_SOMETIMES}]+")
 _ANY = re.compile(f"[{_ALWAYS}{_SOMETIMES}]")
-# What real text needs at most: one selector, then one joiner or mark (Sinhala and Persian pair two).
+# The most that real text needs in a row: a selector, a joiner (or one of each kind) and a mark.
 _USEFUL = re.compile(f"[{_SELECTORS}]?(?:\u200d\u200c|[{_JOINERS}])?[{_DIRECTION_MARKS}]?")
 _FIRST_SHAPED = "\u0590"  # Latin, Greek, Cyrillic and Armenian lie below, and use no joiners
 

@@ -1,0 +1,67 @@
+"""The trained model: two vocabularies and a few networks, stored as plain arrays."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from service.fetch.html.features import Matrix, block_features
+from service.fetch.html.layout import Floats, Ints
+from service.fetch.html.measures import Measures
+from service.fetch.html.network import Channels, Weights, forward, sigmoid
+
+MODEL_FILE = Path(__file__).with_name("model.npz")
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """How strongly each hashed token points to main text (above zero) or away from it."""
+
+    keys: NDArray[np.uint32]  # ascending
+    scores: NDArray[np.float16]
+
+    def score(self, tokens: Ints) -> Floats:
+        at = np.searchsorted(self.keys, tokens.astype(np.uint32)).clip(max=len(self.keys) - 1)
+        return np.where(self.keys[at] == tokens, self.scores[at], 0).astype(np.float64)
+
+
+def describe(page: Measures, words: Vocabulary, names: Vocabulary) -> Matrix:
+    return block_features(page, words.score(page.words), names.score(page.layout.names))
+
+
+@dataclass(frozen=True)
+class Model:
+    words: Vocabulary
+    names: Vocabulary
+    networks: list[Weights]
+
+    def chances(self, page: Measures) -> Floats:
+        """For each block, the chance that it is main text."""
+        # Double precision, so that processors which sum in another order choose the same blocks.
+        features = describe(page, self.words, self.names).astype(np.float64)
+        channels = Channels(page)
+        votes = [sigmoid(forward(net, features, channels)[0][:, 0]) for net in self.networks]
+        mean: Floats = np.mean(votes, axis=0)
+        return mean
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        with np.load(path, allow_pickle=False) as file:
+            arrays = dict(file)
+        words, names = (
+            Vocabulary(arrays.pop(f"{kind}_keys"), arrays.pop(f"{kind}_scores"))
+            for kind in ("word", "name")
+        )
+        networks: list[Weights] = [
+            {name: stack[member].astype(np.float64) for name, stack in arrays.items()}
+            for member in range(len(arrays["input"]))
+        ]
+        return cls(words, names, networks)
+
+
+@cache
+def shipped_model() -> Model:
+    return Model.load(MODEL_FILE)

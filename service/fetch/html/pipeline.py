@@ -1,0 +1,96 @@
+"""The steps from HTML to text, in order."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from selectolax.lexbor import LexborHTMLParser
+
+from service.fetch.html import page as p
+from service.fetch.html.document import read_document
+from service.fetch.html.fallback import with_trafilatura
+from service.fetch.html.inline import Style, absolute_url
+from service.fetch.html.measures import measure
+from service.fetch.html.metadata import Metadata, read_metadata
+from service.fetch.html.model import Model, shipped_model
+from service.fetch.html.page import Page
+from service.fetch.html.selection import arrange, select
+from service.fetch.html.tables import find_cells
+from service.fetch.html.walls import EMPTY, Problem, find_problem, find_refresh
+from service.fetch.html.writer import write
+from service.text.invisible import strip_invisible
+
+# The model needs about 10 kB a block. Longer pages are books and data, and are kept whole.
+_MAX_SCORED_BLOCKS = 10_000
+_MIN_TEXT = 100  # characters; with less, on a page that has much more, ask trafilatura
+
+
+@dataclass(frozen=True)
+class Extracted:
+    text: str
+    title: str = ""
+    author: str | None = None
+    date_published: str | None = None  # YYYY-MM-DD
+    language: str | None = None
+    problem: Problem | None = None  # an error code, and a message for the caller
+    refresh_url: str | None = None  # where a prompt `meta` refresh leads
+
+
+def extract(
+    html: str,
+    url: str,
+    *,
+    format: Literal["markdown", "text"] = "markdown",
+    links: bool = False,
+    images: bool = False,
+    extractor: Literal["auto", "trafilatura"] = "auto",
+    model: Model | None = None,
+) -> Extracted:
+    """The main text and metadata of a page. The same input always gives the same output.
+
+    `model` replaces the shipped one, so that the benchmark can score pages that it has not seen.
+    """
+    tree, page = read_document(html)
+    metadata = read_metadata(tree, page, url)
+    style = Style(format == "markdown", links, images, _base_url(tree, url))
+    problem = find_problem(tree, page, metadata)
+    # A challenge that refreshes to its own answer is still a wall, and we do not go round walls.
+    walled = problem is not None and problem[0] == "bot_wall"
+    refresh_url = None if walled else find_refresh(tree, url, style.base_url)
+    text = ""
+    if problem is None:
+        if extractor == "auto":
+            text = _main_text(page, metadata, url, style, model or shipped_model())
+        if extractor == "trafilatura" or _is_suspiciously_short(text, page):
+            text = max(text, with_trafilatura(tree, page, style), key=len)
+        text = strip_invisible(text).strip()
+    return Extracted(
+        text=text,
+        title=metadata.title,
+        author=metadata.author,
+        date_published=metadata.date_published,
+        language=metadata.language,
+        problem=problem or (None if text else EMPTY),
+        refresh_url=refresh_url,
+    )
+
+
+def _base_url(tree: LexborHTMLParser, url: str) -> str:
+    base = tree.css_first("base[href]")
+    return (absolute_url(url, base.attrs.get("href")) if base else None) or url
+
+
+def _main_text(page: Page, metadata: Metadata, url: str, style: Style, model: Model) -> str:
+    cells = find_cells(page)
+    if 0 < len(page.blocks) <= _MAX_SCORED_BLOCKS:
+        measures = measure(page, metadata, url)
+        keep = select(page, measures, model.chances(measures), cells)
+    else:
+        keep = np.array([not block.flags & (p.NAV | p.FOOTER) for block in page.blocks], bool)
+    return write(page, arrange(page, keep, images=style.images), cells, style)
+
+
+def _is_suspiciously_short(text: str, page: Page) -> bool:
+    if len(text) >= _MIN_TEXT:
+        return False
+    return sum(len(b.text) for b in page.blocks if not b.flags & p.FURNITURE) > 5 * _MIN_TEXT

@@ -1,0 +1,96 @@
+"""Turn each block's chance of being main text into a choice that reads as a whole."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+
+from service.fetch.html import page as p
+from service.fetch.html.layout import Floats
+from service.fetch.html.measures import Measures
+from service.fetch.html.page import Block, Page
+from service.fetch.html.tables import Table
+
+Mask = NDArray[np.bool_]
+
+_STRUCTURE = p.PRE | p.CAPTION | p.QUOTE | p.DEFINITIONS | p.MATHS | p.DETAILS | p.HEADING
+_CHROME = p.NAV | p.FOOTER | p.ASIDE | p.DIALOG | p.CONTROL
+_MAX_GAP = 3  # blocks
+_PARAGRAPH = 60  # characters; shorter text, such as a price, may rightly recur
+
+
+def select(
+    page: Page, measures: Measures, chance: Floats, cells: Mapping[int, tuple[Table, int]]
+) -> Mask:
+    size = measures.blocks["size"]
+    plain = (measures.flags & _CHROME == 0) & (measures.blocks["linked"] < 0.5)
+    keep = _best_expected_f1(chance, size)
+    keep |= _gaps(keep) & plain & (measures.flags & _STRUCTURE > 0)
+    _complete_lists_and_tables(page, keep, size, cells)
+    _add_headings(keep, measures, plain)
+    return keep
+
+
+def _best_expected_f1(chance: Floats, size: Floats) -> Mask:
+    """The likeliest blocks, as far down as adding one still raises the expected F1."""
+    order = np.argsort(-chance, kind="stable")
+    found = np.cumsum((chance * size)[order])
+    best = np.argmax(found / (np.cumsum(size[order]) + found[-1]))
+    keep: Mask = chance >= chance[order[best]]
+    return keep
+
+
+def _gaps(keep: Mask) -> Mask:
+    index, far = np.arange(len(keep)), len(keep) + _MAX_GAP + 1
+    before = np.maximum.accumulate(np.where(keep, index, -far))
+    after = np.minimum.accumulate(np.where(keep, index, 2 * far)[::-1])[::-1]
+    short: Mask = after - before <= _MAX_GAP + 1
+    return short
+
+
+def _complete_lists_and_tables(
+    page: Page, keep: Mask, size: Floats, cells: Mapping[int, tuple[Table, int]]
+) -> None:
+    """A missing step or cell misleads, so a list, table or row that is mostly kept is all kept."""
+    units: defaultdict[object, list[int]] = defaultdict(list)
+    for position, block in enumerate(page.blocks):
+        if block.element in cells:
+            table, cell = cells[block.element]
+            units[table].append(position)
+            units[page.elements[cell].parent].append(position)
+        elif block.flags & p.LIST_ITEM:
+            box = page.elements[page.elements[block.element].box]
+            item = page.elements[box.parent] if box.tag == "p" else box
+            if item.tag == "li":
+                units[item.parent].append(position)
+    for members in units.values():
+        if sum(size[n] if keep[n] else -size[n] for n in members) >= 0:
+            keep[members] = True
+
+
+def _add_headings(keep: Mask, measures: Measures, plain: Mask) -> None:
+    """Keep the heading that kept text stands under."""
+    level = measures.blocks["level"]
+    for position in np.flatnonzero((level > 0) & plain & ~keep)[::-1]:
+        keep[position] = position + 1 < len(keep) and keep[position + 1]
+
+
+def arrange(page: Page, keep: Mask, *, images: bool) -> list[Block]:
+    """The kept blocks in order, each paragraph once, with the pictures that stand among them."""
+    pictures: defaultdict[int, list[Block]] = defaultdict(list)
+    for position, picture in page.pictures if images else ():
+        before = position > 0 and keep[position - 1]
+        after = position < len(keep) and keep[position]
+        in_text = picture.flags & (p.ARTICLE | p.MAIN) and not picture.flags & _CHROME
+        if (before and after) or ((before or after) and in_text):
+            pictures[position].append(picture)
+    blocks: list[Block] = []
+    seen: set[str] = set()
+    for position, block in enumerate(page.blocks):
+        blocks += pictures.get(position, ())
+        if keep[position] and block.text not in seen:
+            blocks.append(block)
+            if len(block.text) >= _PARAGRAPH and not block.flags & (p.PRE | p.TABLE | p.HEADING):
+                seen.add(block.text)
+    return blocks + pictures[len(keep)]

@@ -1,0 +1,76 @@
+import json
+
+import pytest
+
+from service.fetch.html import extract
+
+URL = "https://example.org/news/tides"
+
+
+def json_ld(value):
+    return f'<script type="application/ld+json">{json.dumps(value)}</script>'
+
+
+def test_json_ld_comes_first_and_its_references_are_followed(page):
+    graph = [
+        {
+            "@type": "NewsArticle",
+            "datePublished": "2024-03-05T23:30-05:00",
+            "author": {"@id": "#a"},
+        },
+        {"@type": "Person", "@id": "#a", "name": "Harbour &amp; Coast Desk"},
+    ]
+    result = extract(
+        page(head=json_ld({"@graph": graph}) + '<meta name=author content="Web">'), URL
+    )
+    assert (result.author, result.date_published) == ("Harbour & Coast Desk", "2024-03-05")
+    assert (result.title, result.language) == ("A century of tides", "en")
+
+
+@pytest.mark.parametrize(
+    "broken",
+    ['<script type="application/ld+json">' + "[" * 5000 + "</script>", json_ld([1, {"@type": {}}])],
+    ids=["deep", "odd"],
+)
+def test_meta_tags_stand_in_for_broken_json_ld(page, broken):
+    tags = '<meta name=author content="By News Desk"><meta name=date content="2021/7/4">'
+    result = extract(page(head=broken + tags), URL)
+    assert (result.author, result.date_published) == ("News Desk", "2021-07-04")
+
+
+def test_a_byline_under_the_headline_is_read(page):
+    result = extract(page().replace("</h1>", "</h1><p>By News Desk on 4th July 2021</p>"), URL)
+    assert (result.author, result.date_published) == ("News Desk", "2021-07-04")
+
+
+def test_a_date_in_the_url_is_the_last_resort(page):
+    assert extract(page(), "https://example.org/2020/02/29/tides").date_published == "2020-02-29"
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "<p>The flood came on 31 January 1953.</p>",
+        '<p>Updated <time datetime="2024-01-01">today</time></p>',
+        '<meta name=date content="2023-02-30">',
+        '<meta name=date content="03/04/2023">',
+        '<meta name=date content="1970-01-01T00:00:00Z">',
+    ],
+)
+def test_an_unknown_date_stays_null(page, markup):
+    result = extract(page(markup), URL)
+    assert (result.date_published, result.author) == (None, None)
+
+
+@pytest.mark.parametrize(
+    ("html", "title"),
+    [
+        ("<title>Tide tables | The Gazette</title><h1>Tide tables</h1>", "Tide tables"),
+        ("<title>Tide tables - Example</title><h1>Example</h1>", "Tide tables"),
+        ("<title>Ebb - and flood</title>", "Ebb - and flood"),
+        ("<svg><title>Logo</title></svg><h1>Tides</h1>", "Tides"),
+        ("<p>Tides</p>", ""),
+    ],
+)
+def test_the_title_loses_the_name_of_the_site(html, title):
+    assert extract(html, URL).title == title
