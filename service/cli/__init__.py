@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from service.cli import answer, doctor, jobs, serve
+from service.cli import answer, doctor, jobs, mcp, serve
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
@@ -23,6 +23,7 @@ for command in (
     jobs.fetch,
     jobs.context,
     answer.answer,
+    mcp.mcp,
     jobs.download_model,
     doctor.doctor,
 ):
