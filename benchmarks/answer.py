@@ -1,0 +1,90 @@
+"""How long /answer takes when every engine, page and model call takes one second.
+
+Run `python -m benchmarks.answer`. The whole seconds count the calls that wait for one another, and
+the rest is Sluice's own work. Nothing is cached but robots.txt. It fails if a median misses.
+"""
+
+import itertools
+import json
+import statistics
+import sys
+import tempfile
+import time
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+from tests.support.gateway import SEARXNG, Server, environment, result, searxng
+from tests.support.model import Model
+from tests.support.web import Seen, Send, Web
+
+DELAY = 1
+RUNS = 5
+SITES = 5
+FIRST_EVENT = 0.5
+# The request, the rounds that it must take, and the target in seconds.
+CASES = {
+    "quick": ({}, 1, 4),
+    "research, one round": ({"mode": "research", "max_rounds": 1}, 1, 8),
+    "research, one round, judged enough": ({"mode": "research"}, 1, 8),
+    "research, two rounds": ({"mode": "research"}, 2, None),
+}
+_numbers = itertools.count()
+
+
+def page(seen: Seen) -> Send:
+    name = seen.path.rpartition("/")[2]
+    paragraphs = "".join(
+        f"<p>Survey {name}-{n} found that the river carried {n * 37} tonnes of silt past gauge "
+        f"{n}. Its flow there depends on the rain in the hills, and on the dams upstream.</p>"
+        for n in range(60)
+    )
+    return Send(f"<title>River {name}</title><article>{paragraphs}</article>", delay=DELAY)
+
+
+def timed(server: Server, fields: dict[str, object], rounds: int) -> tuple[float, ...]:
+    """Seconds to the first event, to the first sentence, and to the end."""
+    body = {"query": f"How much silt does river {next(_numbers)} carry?", "stream": True, **fields}
+    seen, last, started = {}, "", time.perf_counter()
+    with server.client.stream("POST", "/answer", json=body) as response:
+        for line in response.iter_lines():
+            seen.setdefault(line.removeprefix("event: "), time.perf_counter() - started)
+            last = line if line.startswith("data: ") else last
+    reply = json.loads(last.removeprefix("data: "))
+    read = sum(source["kind"] == "page" for source in reply["sources"])
+    if not (reply["generated"] and read and reply["rounds"] == rounds) or reply["failed"]:
+        sys.exit(f"The run took a short cut, so its time would flatter: {reply}")
+    return seen["status"], seen["delta"], seen["done"]
+
+
+def main() -> None:
+    with ExitStack() as stack:
+        web, *sites = (stack.enter_context(closing(Web())) for _ in range(SITES + 1))
+        for site in sites:
+            site.on("/page/*", page)
+
+        def search(_seen: Seen) -> Send:
+            urls = (f"{site.url}/page/{next(_numbers)}" for site in sites * 2)
+            return searxng([result(n, url=url) for n, url in enumerate(urls)], DELAY)
+
+        web.on(SEARXNG, search)
+        model = Model(web, DELAY)
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        server = Server(folder, environment(web, **model.settings))
+        stack.callback(server.kill)
+        server.context("silt", timeout=60)  # starts the page workers
+
+        missed = []
+        print(f"{f'median of {RUNS}, in seconds':38}first event  first sentence    end  target")
+        for name, (fields, rounds, target) in CASES.items():
+            model.on("gaps", {"missing": "Dams.", "queries": ["dams"]} if rounds > 1 else None)
+            runs = [timed(server, fields, rounds) for _ in range(RUNS)]
+            event, sentence, end = map(statistics.median, zip(*runs, strict=True))
+            print(f"{name:38}{event:11.3f}{sentence:16.2f}{end:7.2f}{target or '':>8}")
+            if event >= FIRST_EVENT or (target and end >= target):
+                missed.append(name)
+    if missed:
+        sys.exit(f"Missed: {'; '.join(missed)}")
+
+
+if __name__ == "__main__":
+    main()
