@@ -23,7 +23,7 @@ CASES = {
     ),
     "code in a list": (
         "<ol><li>Run this:<pre>tide --now</pre></li><li>Wait.</li></ol>",
-        "1. Run this:\n\n   ```\n   tide --now\n   ```\n2. Wait.",
+        "1. Run this:\n\n   ```\n   tide --now\n   ```\n\n2. Wait.",
     ),
     "table with pipes and an empty cell": (
         "<table><tr><th>Year<th>Mark<th>Note"
@@ -57,7 +57,7 @@ CASES = {
         "> The sea came over the wall.\n>\n> We ran.\n>\n> > So did we.",
     ),
     "caption": (
-        '<figure><img src=a.png alt=Staff><figcaption>The staff in 1920.</figcaption></figure>',
+        "<figure><img src=a.png alt=Staff><figcaption>The staff in 1920.</figcaption></figure>",
         "The staff in 1920.",
     ),
     "details": (
@@ -142,8 +142,7 @@ def test_links_and_images_have_absolute_urls(written):
 def test_links_resolve_against_the_base_element(page, extractor):
     html = page(LINKED, head='<base href="https://cdn.example.net/a/b/">')
     assert (
-        "(https://cdn.example.net/a/data"
-        in extract(html, URL, links=True, extractor=extractor).text
+        "https://cdn.example.net/a/data" in extract(html, URL, links=True, extractor=extractor).text
     )
 
 

@@ -32,6 +32,7 @@ SENTENCE = "<p>The harbour office is closed on Monday, and opens again at nine o
             "no_content",
             "JavaScript",
         ),
+        (f"<div hidden>{LOGIN_FORM}</div><script>go()</script>", "no_content", "JavaScript"),
         ("", "no_content", "no readable text"),
         ("<p hidden>Nothing to see.</p>", "no_content", "no readable text"),
     ],
@@ -54,6 +55,7 @@ def test_a_wall_is_named_and_gives_no_text(html, code, cause, extractor):
         f"<title>Opening hours</title>{SENTENCE}<aside>{LOGIN_FORM}</aside>",
         f'<h1>Write to us</h1>{SENTENCE}<form><textarea></textarea><div class="g-recaptcha"></div>',
         f"<body><noscript>Please enable JavaScript.</noscript>{SENTENCE}<script>go()</script>",
+        "<h1>News</h1>" + BANNER + f"<a href=/a>{SENTENCE}</a>" * 30,
         "<h1>Files</h1><ul><li><a href=a>Tides</a><li><a href=b>Winds</a></ul>",
     ],
 )

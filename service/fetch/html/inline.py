@@ -14,7 +14,7 @@ _EMPHASIS = {p.BOLD: "**", p.ITALIC: "*"}
 _LINE_BREAK = "\0"  # the parser lets none through, so it can stand in while spaces collapse
 # Only what would turn into markup is escaped: backslashes cost tokens and spoil quotations.
 _MARKUP = re.compile(
-    r"`|<(?=[A-Za-z/!?])|(?<=\])\(|~(?=~)|\\(?=[!-/:-@\[-`{-~])"
+    r"`|<(?=[A-Za-z/!?])(?!https?://)|(?<=\])\(|~(?=~)|\\(?=[!-/:-@\[-`{-~])"
     r"|(?<![\w*])\*(?=[^\s*][^*]{0,200}\*|\*+\w)|(?<=\w)\*(?=\w[^*]{0,200}\*)"
     r"|(?<!\w)_(?=[^\s]{1,60}_(?!\w))"
 )

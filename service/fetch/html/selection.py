@@ -70,10 +70,15 @@ def _complete_lists_and_tables(
 
 
 def _add_headings(keep: Mask, measures: Measures, plain: Mask) -> None:
-    """Keep the heading that kept text stands under."""
+    """Keep the heading that kept text stands under, and drop a last one with nothing under it."""
     level = measures.blocks["level"]
     for position in np.flatnonzero((level > 0) & plain & ~keep)[::-1]:
-        keep[position] = position + 1 < len(keep) and keep[position + 1]
+        below = position + 1
+        if below < len(keep) and keep[below]:
+            keep[position] = not level[below] or level[below] > level[position]
+    kept = np.flatnonzero(keep)
+    if len(kept) > 2 and level[kept[-1]] and not level[kept[-3:-1]].any():
+        keep[kept[-1]] = False
 
 
 def arrange(page: Page, keep: Mask, *, images: bool) -> list[Block]:

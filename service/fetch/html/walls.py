@@ -100,7 +100,7 @@ def find_problem(tree: LexborHTMLParser, page: Page, metadata: Metadata) -> Prob
         return CHALLENGE
     if _is_consent(tree, page, titles, said):
         return CONSENT
-    if _is_login(tree, titles, said, length):
+    if _is_login(tree, page, titles, said, length):
         return LOGIN
     return _emptiness(tree, page, said, length)
 
@@ -125,6 +125,8 @@ def _is_challenge(tree: LexborHTMLParser, titles: list[str], said: list[str], le
 
 
 def _is_consent(tree: LexborHTMLParser, page: Page, titles: list[str], said: list[str]) -> bool:
+    if sum(len(block.text) for block in page.blocks if block.flags & p.LINK) > _MAX_WALL / 2:
+        return False  # a listing under a banner
     controls = [block.text for block in page.blocks if block.flags & (p.CONTROL | p.LINK)]
     controls += [node.attrs.get("value") or "" for node in tree.css("input[type=submit]")]
     if not any(_ACCEPT.match(text.lower()) for text in controls):
@@ -136,12 +138,17 @@ def _is_consent(tree: LexborHTMLParser, page: Page, titles: list[str], said: lis
     return notice > sum(other) and max(other, default=0) < 40
 
 
-def _is_login(tree: LexborHTMLParser, titles: list[str], said: list[str], length: int) -> bool:
+def _is_login(
+    tree: LexborHTMLParser, page: Page, titles: list[str], said: list[str], length: int
+) -> bool:
     if _besides(_LOGIN_TEXT, said, length) < 100 and length < 300:
         return True
     titled = any(_SIGN_IN.search(title) and len(title) < 80 for title in titles)
     if tree.css_first("input[type=password]"):
-        return (titled and length < 800) or (length < 150 and max(map(len, said), default=0) < 40)
+        # Many pages carry a hidden login form, so the page must also offer it.
+        offered = any(_SIGN_IN.search(block.text.lower()) for block in page.blocks)
+        bare = max(map(len, said), default=0) < 40 and sum(len(b.text) for b in page.blocks) < 400
+        return (titled and length < 800) or (offered and bare)
     return titled and length < 400 and tree.css_first("form input") is not None
 
 

@@ -30,6 +30,7 @@ def write(
     started: set[int] = set()
     output: list[str] = []
     previous: Nesting = ()
+    opened_item = False  # after an item of several paragraphs, the next is set apart
     for element, lines in _paragraphs(page, blocks, cells, style):
         levels = tuple(n for n in nesting[element] if n in in_use or n not in markers)
         first = rest = gap = ""
@@ -38,8 +39,10 @@ def write(
             first += indent if level in started else markers.get(level, indent)
             gap += indent if level in previous else ""
             rest += indent
-        if output and not _continues_list(page, previous, levels, markers, started):
+        tight = opened_item and _continues_list(page, previous, levels, markers, started)
+        if output and not tight:
             output.append(gap.rstrip())
+        opened_item = first != rest
         output.append(first + lines[0])
         output += [rest + line if line else rest.rstrip() for line in lines[1:]]
         started.update(levels)
