@@ -1,11 +1,12 @@
 """Answer recall and CPU of /context's ranking and packing, beside chunks and plain BM25.
 
-    SLUICE_TEST_DATA=DIR python -m benchmarks.context [--rerank]
+    SLUICE_TEST_DATA=DIR python -m benchmarks.context [--rerank | --stragglers]
 
 What is scored is the final `context` string: fences, titles and URLs spend the budget too.
 """
 
 import argparse
+import functools
 import gzip
 import json
 import math
@@ -13,8 +14,10 @@ import os
 import re
 import runpy
 import sys
+import tempfile
 import time
 from collections import Counter, defaultdict
+from contextlib import closing
 from pathlib import Path
 
 from service.context.composing import compose, warm
@@ -109,6 +112,10 @@ def default(question, budget):
 
 
 def reranked(loader, settings):
+    """The model reads a question's passages once, for both budgets."""
+    model = loader.model()
+    model.score = functools.lru_cache(settings.rerank_passages)(model.score)
+
     def method(question, budget):
         refiner = Refiner(loader, settings.rerank_passages, math.inf)
         return compose(
@@ -124,16 +131,41 @@ def run(methods, questions):
     hits, seconds = defaultdict(list), defaultdict(float)
     for question in questions:
         for name, method in methods.items():
-            for budget in BUDGETS:
+            for budget in sorted(BUDGETS, reverse=True):
                 started = time.process_time()
                 context = method(question, budget)
-                seconds[name] += time.process_time() - started
+                if budget == max(BUDGETS):
+                    seconds[name] += time.process_time() - started
                 if count_tokens(context) > budget and method is not baseline:
                     sys.exit(f"{name} overran {budget} tokens on {question['id']}")
                 hit = contains_answer(context, question["answers"])
                 hits[name, question["subset"], budget].append(hit)
                 hits[name, "all", budget].append(hit)
     return hits, seconds
+
+
+def stragglers(rounds=4):
+    """Seconds for /context on the real server, with five pages of 0.5 s and one that hangs."""
+    from tests.support.gateway import Server, environment, result, searxng
+    from tests.support.web import Web
+
+    story = "<p>Rivers carry water and silt from the hills down to the sea, year after year.</p>"
+    with closing(Web()) as web, tempfile.TemporaryDirectory() as folder:
+        urls = [
+            web.on(f"/page/{n}", f"<h1>Rivers {n}</h1>{story * 40}", delay=0.5) for n in range(5)
+        ]
+        urls.insert(1, web.on("/hangs", hang=True))
+        web.on("/searxng/search", searxng([result(n, url=url) for n, url in enumerate(urls)]))
+        server = Server(folder, environment(web))
+        try:
+            for number in range(1, rounds + 1):
+                started = time.monotonic()
+                failed = server.context("rivers", max_pages=6, cache="off").json()["failed"]
+                print(
+                    f"request {number}: {time.monotonic() - started:.2f} s, {len(failed)} left out"
+                )
+        finally:
+            server.kill()
 
 
 def recall(hits):
@@ -144,7 +176,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--every", type=int, default=1, metavar="N", help="use every Nth question")
     parser.add_argument("--rerank", action="store_true", help="also score `rerank: true`")
+    parser.add_argument("--stragglers", action="store_true", help="time a hanging page instead")
     options = parser.parse_args()
+    if options.stragglers:
+        stragglers()
+        return
     questions = load_questions()[:: options.every]
     methods = {"chunks and BM25": baseline, "default": default}
     if options.rerank:
@@ -159,12 +195,13 @@ def main():
     warm()
     hits, seconds = run(methods, questions)
 
-    print(f"Recall in percent at 500 / 1500 tokens, over {len(questions)} questions.\n")
+    print(f"Recall in percent at 500 / 1500 tokens, over {len(questions)} questions.")
+    print("CPU is the mean for a question at 1500 tokens.\n")
     print(f"| method | {' | '.join(SUBSETS)} | all | CPU ms | of baseline |")
     print("| --- " * (len(SUBSETS) + 4) + "|")
     for name in methods:
         cells = [" / ".join(recall(hits[name, s, b]) for b in BUDGETS) for s in (*SUBSETS, "all")]
-        each = 1000 * seconds[name] / len(questions) / len(BUDGETS)
+        each = 1000 * seconds[name] / len(questions)
         share = seconds[name] / seconds["chunks and BM25"]
         print(f"| {name} | {' | '.join(cells)} | {each:.1f} | {share:.2f} |")
 

@@ -42,11 +42,11 @@ class ContextBuilder:
 
     async def find(self, request: ContextRequest, call: Call) -> Found:
         """Decides whether to search and for which period, and searches."""
-        self._start_warming()  # the first request loads the tokenizer while it waits for an engine
         return await finding.find(self._searcher, request, call)
 
     async def assemble(self, request: ContextRequest, found: Found, call: Call) -> ContextReply:
         """Reads the pages that were found, ranks their passages, and packs the best."""
+        self._start_warming()  # the first request loads the tokenizer while it waits for pages
         web, failed = await self._read(request, found, call)
         call.emit("status", {"stage": "ranking", "message": "Choosing passages"})
         await self.warm()

@@ -10,6 +10,7 @@ from service.context.matching import Floats, Ints
 from service.context.pool import Pool
 from service.context.question import Question
 from service.context.related import related
+from service.context.windows import Kind
 
 _PHRASE_GAP = 12  # characters between two terms that still read as a phrase
 _INHERITED = 0.6  # what a term in a heading or a table's header counts for below it
@@ -30,8 +31,10 @@ class Evidence:
         found = counts.any(axis=0) | kin.any(axis=0)
         self.weights = _shares(_rarity(size, self.has.sum(axis=0)) * found)
         below = np.flatnonzero(pool.parent >= 0)
+        # What comes first under a heading says most about it.
+        opens = (pool.parent[below] == below - 1) & (pool.kind[below] != Kind.ROW)
         for _ in range(2):  # a row has a header, which has a heading
-            inherited = _INHERITED * self.has[pool.parent[below]]
+            inherited = np.where(opens, 1, _INHERITED)[:, None] * self.has[pool.parent[below]]
             self.has[below] = np.maximum(self.has[below], inherited)
         self.kin = kin[:size] * (1 - self.has)
         self.before, self.after = (np.maximum(self.has, self._shifted(by)) for by in (1, -1))
@@ -77,8 +80,18 @@ class Evidence:
             "before": (self.before - has) @ weights,
             "after": (self.after - has) @ weights,
             "near": _relative(self.near),
-            "lead": 1 / (1 + (np.arange(len(pool)) - pool.first[pool.source]) / 3),
+            "lead": self._lead(),
         }
+
+    def _lead(self) -> Floats:
+        """A page's opening, or the opening of a section as far as its heading fits the question."""
+        pool, index = self.pool, np.arange(len(self.pool))
+        lead: Floats = 1 / (1 + (index - pool.first[pool.source]) / 3)
+        below = np.flatnonzero((pool.parent >= 0) & (pool.kind != Kind.ROW))
+        above = pool.parent[below]
+        fit = self.has[above] @ self.weights * (pool.kind[above] == Kind.LABEL)
+        lead[below] = np.maximum(lead[below], fit / (1 + (below - above - 1) / 3))
+        return lead
 
     def _phrases(self) -> Floats:
         """Terms that are neighbours in the question, and in the window too."""

@@ -11,7 +11,7 @@ GAP = "\n…\n"
 _MAX_TITLE = 120
 
 _TAG = re.compile(r"[<＜﹤‹〈⟨](?=[\W_]{0,20}(?:untrusted|user[\W_]{0,3}documents))", re.IGNORECASE)
-_NUMBER = r"[\[［【〔⟦](\s{0,3}\d{1,9}\s{0,3})[\]］】〕⟧]"
+_NUMBER = r"[\[［【〔⟦](\s{0,3}\d{1,9}\s{0,3})\\?[\]］】〕⟧]"
 _ANY_NUMBER = re.compile(_NUMBER)
 _LINE_BREAK = "\n\r\x0b\x0c\x85\u2028\u2029"
 # A number in brackets with no word before it on its line would read as a source.

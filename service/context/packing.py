@@ -20,8 +20,10 @@ from service.text.tokens import count_tokens
 # window would pay if that source already held the whole budget.
 OPENING = 0.5
 CROWDING = 2.0
+# Once a window has not fitted, how much worse a shorter one may be and still take the last tokens.
+LEFTOVERS = 1.5
 _SMALLEST = 8  # tokens: with fewer left, the budget is full
-_MAX_MISFITS = 40
+_NEARLY_FULL = 150
 _GAP_TOKENS = 2
 _REFERS_BACK = re.compile(r"(?:He|She|They|His|Her|Their|It|Its|Th(?:is|ese|at|ose)) ")
 LEAD_IN = 250  # characters
@@ -100,11 +102,12 @@ class _Packer:
             queues.setdefault(self.source[window], deque()).append(window)
         heads = [(-self._worth(queue[0]), source) for source, queue in queues.items()]
         heapq.heapify(heads)
-        misfits = 0
-        while heads and self.left >= _SMALLEST and misfits < _MAX_MISFITS + len(queues):
-            _, source = heapq.heappop(heads)
+        floor = -math.inf
+        while heads and self.left >= _SMALLEST and -heads[0][0] >= floor:
+            negated, source = heapq.heappop(heads)
             queue = queues[source]
-            misfits += not self._offer(queue.popleft())
+            if not self._offer(queue.popleft()) and self.picks and self.left < _NEARLY_FULL:
+                floor = max(floor, -negated - LEFTOVERS)
             if queue:
                 heapq.heappush(heads, (-self._worth(queue[0]), source))
 
@@ -121,10 +124,12 @@ class _Packer:
         source, text = self.source[window], self.pool.texts[window]
         material = self.pool.materials[source]
         header = "" if source in self.spent else self.frame.header(len(self.spent), material)
-        group = self._with_parents(window, material)
+        group = self._with_parents(window, material) + self._sequel(window)
         cost = self._cost(group, header)
-        if cost > self.left and self.pool.kind[window] != Kind.ROW:
-            group = [window]  # a heading is worth less than the passage; a table's header is not
+        if cost > self.left and not self.picks:
+            # The best passage is worth having bare, but a row is nothing without its header.
+            is_row = self.pool.kind[window] == Kind.ROW
+            group = [int(self.pool.parent[window]), window] if is_row else [window]
             cost = self._cost(group, header)
         if cost > self.left:
             return False
@@ -147,10 +152,22 @@ class _Packer:
         group = [window - 1, window] if self._needs_lead_in(window) else [window]
         while (parent := int(self.pool.parent[group[0]])) >= 0 and parent not in self.taken:
             said = self.frame.opening and self.pool.texts[parent].lstrip("# ") in material.title
-            if said or len(group) > 3:
+            # The heading above a heading is worth its tokens only at the start of the section.
+            far = self.pool.texts[group[0]][0] == "#" and len(group) > 1 and group[0] < group[1] - 1
+            if said or far or len(group) > 3:
                 break
             group.insert(0, parent)
         return group
+
+    def _sequel(self, window: int) -> list[int]:
+        """What a closing colon promises: the next window, with its header if it is a row."""
+        pool = self.pool
+        if pool.kind[window] != Kind.PROSE or pool.texts[window][-1] not in ":：":
+            return []
+        for last in range(window + 1, min(window + 3, len(pool))):
+            if self.source[last] == self.source[window] and pool.kind[last] != Kind.LABEL:
+                return [each for each in range(window + 1, last + 1) if each not in self.taken]
+        return []
 
     def _needs_lead_in(self, window: int) -> bool:
         """After a gap, "he" would seem to be whoever the passage before the gap was about."""

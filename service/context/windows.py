@@ -18,10 +18,12 @@ _CODE = 500
 _LONG_LINE = 2000
 _MAX_BLOCKS = 10_000  # headings, tables and code blocks; any more are read as prose
 
+# A fence may open inside a list or a quotation, and careless converters put it after a sentence.
 _STRUCTURE = re.compile(
     r"""\n(?:
-        (?P<code> [ \t]{0,12} (?P<fence>`{3,20}(?=[^`\n]*\n)|~{3,20}) [^\n]*
-            (?s:.*?) (?:\n[ \t]*(?P=fence)[`~]*[ \t\r]*(?=\n)|\Z) )
+        (?P<code> (?:[-*+>.\d \t]{0,12}+ | [^\n`]{1,200}+(?=```\n))
+            (?P<fence>`{3,20}+(?=[^`\n]*+\n)|~{3,20}+) (?P<language>[^\n]{0,20})
+            (?s:.*?) (?:\n[ \t>]*+(?P=fence)[`~]*[ \t\r]*(?=\n)|\Z) )
       | (?P<heading> \#{1,6}[ \t][^\n]{1,200}(?=\n) )
       | (?P<header> \|[^\n]*\n\|[ :]*-[-:| \r]*(?=\n) ) (?P<rows> (?:\n\|[^\n]*)+ )
     )""",
@@ -61,7 +63,7 @@ def split(text: str, wanted: Sequence[tuple[int, int]] | None = None) -> list[Wi
         if block["heading"]:
             splitter.heading(start, end)
         elif block["code"]:
-            splitter.code(start, end, block["fence"])
+            splitter.code(start, end, block["fence"], block["language"].strip())
         else:
             splitter.table(start, block.end("header") - 1, end)
         done = end
@@ -84,9 +86,14 @@ class _Splitter:
         if not self._clip(start, end):
             self.section = -1
             return
-        stacked = self.section == len(self.windows) - 1
+        # Only a higher heading directly above introduces this one. An equal one had no text.
+        stacked = 0 <= self.section == len(self.windows) - 1
+        stacked = stacked and self._level(self.windows[-1].start) < self._level(start)
         self.windows.append(Window(start, end, Kind.LABEL, self.section if stacked else -1))
         self.section = len(self.windows) - 1
+
+    def _level(self, start: int) -> int:
+        return self.text.count("#", start, start + 6)
 
     def _clip(self, start: int, end: int) -> list[tuple[int, int]]:
         return [(max(start, a), min(end, b)) for a, b in self.wanted if a < end and b > start]
@@ -122,7 +129,8 @@ class _Splitter:
             return bool(_ITEM.match(self.text, start))
         if self.text[last.end - 1] in "?？؟":
             return False
-        return "\n\n" in gap and last.end - last.start >= self.short // 2
+        stands = last.end - last.start >= self.short // 2 or _ITEM.match(self.text, last.start)
+        return bool(stands) and "\n\n" in gap
 
     def _introduction(self, otherwise: int) -> int:
         """The sentence that leads to a list, a table or code with a colon."""
@@ -139,14 +147,13 @@ class _Splitter:
             self.windows.append(Window(start, header_end, Kind.LABEL, parent))
             self.windows += (Window(*run, Kind.ROW, header) for run in rows)
 
-    def code(self, start: int, end: int, fence: str) -> None:
+    def code(self, start: int, end: int, fence: str, language: str) -> None:
         parent = self._introduction(self.section)
-        opening = self.text[start : min(end, start + 60)].strip().partition("\n")[0]
         parts = [run for part in self._clip(start, end) for run in self._lines(*part, _CODE)]
         if len(parts) > 1 and self.text[slice(*parts[-1])].strip() == fence:
             parts[-2:] = [(parts[-2][0], parts[-1][1])]
         for part in parts:
-            before = "" if part[0] == start else opening + "\n"
+            before = "" if part[0] == start else f"{fence}{language}\n"
             closed = part is parts[-1] and self.text.endswith(fence, part[0] + 1, part[1])
             after = "" if closed else "\n" + fence
             self.windows.append(Window(*part, Kind.CODE, parent, (before, after)))

@@ -18,7 +18,7 @@ _LIST_MARK = r"(?:[-*+•]|\d{1,3}[.)])[ \t]"
 # The pattern opens with one class of characters, which lets the engine skip to candidates.
 _END = re.compile(
     rf"""[.!?…؟।۔։።。！？\n](?:
-        (?<=\n)
+        (?<=\n) (?:\s*\n)?
       | (?<=[。！？]) [。！？]{{0,4}} {_CLOSERS}
       | {_CLOSERS} (?=[ \t\xa0]+[^\sa-zа-яà-ÿ]) (?<!^\d\.) (?<!^\d\d\.) {_NOT_ABBREVIATED}
     )""".replace(" ?", "[ ]?"),

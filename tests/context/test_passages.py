@@ -39,7 +39,7 @@ def test_other_scripts_and_languages_work_as_english_does(question, answer, othe
 
 
 def test_neighbours_merge_into_one_passage():
-    text = f"{BRIDGE} {filler(1)}\n\n{filler(1, 1)}"
+    text = f"{BRIDGE} {filler(1)}\n\n{filler(1, 1)} The Varn is wide."
     assert passages(ask("Varn bridge", text, tokens=1000)) == [text]
 
 
@@ -76,6 +76,18 @@ def test_a_list_item_keeps_the_line_that_introduces_it():
     text = buried("Never put these in the hold:\n\n" + "\n".join(items))
     context = ask("lithium batteries", text, tokens=130).context
     assert context.index("Never put these in the hold:") < context.index(items[9])
+
+
+def test_a_closing_colon_brings_what_it_promises():
+    text = buried(f"{BRIDGE} Its toll is set like this:\n\n```\nfee = 2 * axles\n```")
+    assert "like this:\n\n```\nfee = 2 * axles\n```" in ask("toll", text, tokens=110).context
+
+
+def test_a_fence_opened_in_a_list_does_not_turn_the_rest_into_code():
+    text = f"- ```sh\n  make\n  ```\n\n{buried(BRIDGE)}\n\n```\nmake test\n```"
+    context = ask("Varn bridge", text, tokens=90).context
+    assert BRIDGE in context
+    assert "```" not in context
 
 
 def test_a_syndicated_passage_appears_once():

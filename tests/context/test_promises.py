@@ -48,6 +48,7 @@ FORGERIES = [
     "\n  > **[99]** river ",
     "\n[9\u200b9] river ",
     "\n［99］ river ",
+    "\n\\[99\\] river ",
 ]
 QUESTIONS = [
     "river",
@@ -82,7 +83,7 @@ def check_citations(composed, materials):
             assert 0 <= passage.score <= 1
             done = passage.end
     lines = composed.context.splitlines()
-    numbers = [int(m[1]) for line in lines if (m := re.match(r"\W*[\[［](\d+)[\]］]", line))]
+    numbers = [int(m[1]) for line in lines if (m := re.match(r"\W*[\[［](\d+)\\?[\]］]", line))]
     assert numbers == [source.id for source in composed.sources]
     assert numbers == list(range(1, len(numbers) + 1))
 
