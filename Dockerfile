@@ -1,0 +1,36 @@
+# Any glibc base with Python 3.11 or later will do; the tokenizer has no wheel for Alpine.
+ARG BASE_IMAGE=python:3.11-slim-bookworm
+
+FROM ${BASE_IMAGE} AS build
+ENV PATH=/opt/build/bin:$PATH UV_NO_CACHE=1 UV_COMPILE_BYTECODE=1 UV_PYTHON_DOWNLOADS=never
+WORKDIR /src
+COPY requirements/build.txt requirements/
+RUN python3 -m venv /opt/sluice --without-pip \
+    && python3 -m venv /opt/build \
+    && /opt/build/bin/pip install --quiet --no-cache-dir --require-hashes -r requirements/build.txt
+
+# `extras` adds what reranking and tracing need.
+ARG PINS=run
+COPY requirements/${PINS}.txt requirements/
+RUN uv pip install --quiet --python /opt/sluice --require-hashes -r "requirements/${PINS}.txt"
+
+COPY . .
+RUN hatchling build --target wheel \
+    && uv pip install --quiet --python /opt/sluice --no-deps dist/*.whl
+
+FROM ${BASE_IMAGE}
+LABEL org.opencontainers.image.title="Sluice" \
+      org.opencontainers.image.description="A stateless web-search gateway for AI agents" \
+      org.opencontainers.image.licenses="Apache-2.0"
+# The base ships no bytecode, and each read-only start would compile the standard library again.
+RUN python3 -m compileall -q -x '/(tests?|site-packages)/' \
+        "$(python3 -c 'import sysconfig; print(sysconfig.get_path("stdlib"))')" \
+    && useradd --uid 10001 --user-group --no-create-home --home-dir /nonexistent sluice
+COPY --from=build /opt/sluice /opt/sluice
+ENV PATH=/opt/sluice/bin:$PATH
+USER 10001:10001
+EXPOSE 8000
+HEALTHCHECK --interval=15s --timeout=5s --start-period=30s \
+    CMD ["python3", "-IS", "-c", "import http.client as h; c = h.HTTPConnection('127.0.0.1', 8000, timeout=4); c.request('GET', '/healthz'); raise SystemExit(c.getresponse().status != 200)"]
+ENTRYPOINT ["sluice"]
+CMD ["serve", "--host", "0.0.0.0", "--port", "8000"]

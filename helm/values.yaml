@@ -1,0 +1,225 @@
+image:
+  # No image is published: build the Dockerfile, push it, and name it here.
+  repository: sluice
+  # Empty: the chart's appVersion.
+  tag: ""
+  # `sha256:...`; it replaces the tag.
+  digest: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+nameOverride: ""
+fullnameOverride: ""
+
+# Ignored under autoscaling.
+replicaCount: 2
+# Server processes in each pod. Each needs the memory below, so prefer more pods.
+workers: 1
+
+auth:
+  # Callers' names and keys. An empty key is generated once, and kept by later upgrades.
+  # With no names, there is one generated key, named `default`.
+  keys: {}
+  #   assistant: ""
+  # Or a Secret of your own, whose entry holds `name:key,name:key`.
+  existingSecret: ""
+  existingSecretKey: api-keys
+  # No keys at all: whoever reaches the Service can spend your engines' credit.
+  allowAnonymous: false
+
+# Any setting, named as in the TOML file of docs/configure.md. A change rolls the pods.
+# It becomes a ConfigMap, so keys and passwords belong in secretEnv or extraEnvFrom.
+config:
+  fetch:
+    # Left unset, this would follow the node's cores, whatever the pod's memory.
+    workers: 2
+  # route: [searxng, brave]
+  # engines:
+  #   searxng: {base_url: "http://searxng.search:8080"}
+  #   brave: {monthly_budget: 20}
+  # callers:
+  #   assistant: {rate_limit: 60/minute}
+
+# Lines of the blacklist file. Running pods pick up a change.
+blacklist: []
+
+# Variables that the chart keeps in a Secret, such as BRAVE_API_KEY.
+secretEnv: {}
+# More of the container's `env` and `envFrom`, as for a Secret of your own.
+extraEnv: []
+extraEnvFrom: []
+extraVolumes: []
+extraVolumeMounts: []
+initContainers: []
+
+# The pod's grace period is their sum and 10 seconds.
+drain:
+  # After SIGTERM the pod is unready but still takes work, while routing catches up.
+  delaySeconds: 5
+  # Then requests in flight get this long.
+  timeoutSeconds: 125
+
+# For one server process and two extraction workers: docs/deploy.md has the measurements.
+# A CPU limit would only add latency.
+resources:
+  requests:
+    cpu: 500m
+    memory: 512Mi
+  limits:
+    memory: 1536Mi
+
+service:
+  type: ClusterIP
+  port: 8000
+  annotations: {}
+
+ingress:
+  enabled: false
+  className: ""
+  annotations: {}
+  # Host names. Sluice is served at the root of each.
+  hosts: []
+  # As in an Ingress: [{secretName: sluice-tls, hosts: [search.example.com]}]
+  tls: []
+
+autoscaling:
+  enabled: false
+  minReplicas: 2
+  maxReplicas: 10
+  # Of the CPU request. A server process can use one core at most.
+  targetCPUUtilizationPercentage: 100
+  behavior: {}
+
+podDisruptionBudget:
+  enabled: true
+  maxUnavailable: 1
+
+# Pods may then reach only public addresses, DNS, the bundled Valkey and extraEgress.
+networkPolicy:
+  enabled: false
+  # Peers that may call the gateway, and scrape its metrics. Empty: any.
+  ingressFrom: []
+  metricsFrom: []
+  # Peers that answer DNS. Add an ipBlock for a node-local cache.
+  dnsTo:
+    - namespaceSelector:
+        matchLabels:
+          kubernetes.io/metadata.name: kube-system
+      podSelector:
+        matchLabels:
+          k8s-app: kube-dns
+  # Egress rules for what is private: engines, an outside Redis, a model, a proxy, a collector.
+  extraEgress: []
+  #   - to: [{podSelector: {matchLabels: {app: searxng}}}]
+  #     ports: [{port: 8080}]
+
+metrics:
+  # Served without a key, through a headless Service of its own.
+  port: 9090
+  serviceMonitor:
+    enabled: false
+    labels: {}
+    interval: 15s
+  # Needs the ServiceMonitor, whose `job` label the alerts select.
+  prometheusRule:
+    enabled: false
+    labels: {}
+    # Added to every alert, for routing.
+    alertLabels: {}
+    # Names of alerts to leave out.
+    disabledAlerts: []
+  # A ConfigMap for Grafana's sidecar. One dashboard shows every release.
+  dashboard:
+    enabled: false
+    labels:
+      grafana_dashboard: "1"
+    annotations: {}
+
+# One Valkey server for this release. It is left out when externalRedis is set.
+valkey:
+  enabled: true
+  image:
+    repository: valkey/valkey
+    tag: 9.1-alpine
+    digest: ""
+    pullPolicy: IfNotPresent
+  # Empty: a password is generated once, and kept by later upgrades.
+  existingSecret: ""
+  existingSecretKey: password
+  maxMemory: 256mb
+  # Keeps spend counters when Valkey and every replica restart together.
+  persistence:
+    enabled: false
+    size: 2Gi
+    # Empty: the cluster's default.
+    storageClass: ""
+    existingClaim: ""
+  # Rewriting the log forks the server, which can double its memory.
+  resources:
+    requests:
+      cpu: 100m
+      memory: 320Mi
+    limits:
+      memory: 640Mi
+  podSecurityContext:
+    runAsNonRoot: true
+    runAsUser: 999
+    runAsGroup: 999
+    fsGroup: 999
+    seccompProfile:
+      type: RuntimeDefault
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+
+externalRedis:
+  # Any URL of docs/redis.md. The chart keeps it in a Secret.
+  url: ""
+  # Or a Secret of your own, whose entry holds the URL.
+  existingSecret: ""
+  existingSecretKey: url
+
+serviceAccount:
+  create: true
+  # Empty: the release's full name, or `default` if none is created.
+  name: ""
+  annotations: {}
+
+podAnnotations: {}
+podLabels: {}
+podSecurityContext:
+  runAsNonRoot: true
+  runAsUser: 10001
+  runAsGroup: 10001
+  seccompProfile:
+    type: RuntimeDefault
+# Of Sluice's container and of Valkey's.
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities:
+    drop: [ALL]
+
+# Their timing can be changed here. None depends on Redis or an engine.
+startupProbe:
+  httpGet: {path: /healthz, port: http}
+  periodSeconds: 2
+  timeoutSeconds: 2
+  failureThreshold: 60
+readinessProbe:
+  httpGet: {path: /readyz, port: http}
+  periodSeconds: 5
+  timeoutSeconds: 3
+  failureThreshold: 3
+livenessProbe:
+  httpGet: {path: /healthz, port: http}
+  periodSeconds: 10
+  timeoutSeconds: 5
+  failureThreshold: 6
+
+priorityClassName: ""
+nodeSelector: {}
+tolerations: []
+affinity: {}
+# Empty: spread over nodes where that is possible.
+topologySpreadConstraints: []
