@@ -201,9 +201,8 @@ async def main(parts: list[str]) -> None:
             servers[name] = server = start()
             stack.callback(server.kill)
             await asyncio.sleep(4)
-            print(
-                f"{name:8} ready in {server.start_seconds:.2f} s, idle at {server.megabytes():.0f} MB"
-            )
+            ready, idle = server.start_seconds, server.megabytes()
+            print(f"{name:8} ready in {ready:.2f} s, idle at {idle:.0f} MB")
         ours = servers["Sluice"]
         if "speed" in parts:
             await speed(ours, servers["LiteLLM"], upstream)

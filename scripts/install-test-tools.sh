@@ -5,7 +5,8 @@ set -uo pipefail
 cd "$(dirname "$0")/.." || exit
 
 missing=()
-for pair in redis-server:redis-server searx-run:searx chromium:chromium openssl:openssl npm:npm; do
+for pair in redis-server:redis-server searx-run:searx chromium:chromium openssl:openssl \
+  curl:curl npm:npm; do
   command -v "${pair%:*}" >/dev/null || missing+=("${pair#*:}")
 done
 
@@ -19,5 +20,9 @@ if [ ${#missing[@]} -gt 0 ] && command -v apt-get >/dev/null && "${as_root[@]}" 
     "${as_root[@]}" apt-get install -y -qq --no-install-recommends "$package" >/dev/null ||
       echo "Could not install $package"
   done
+fi
+
+if command -v npm >/dev/null && [ ! tests/console/node_modules -nt tests/console/package.json ]; then
+  npm ci --prefix tests/console --silent --no-audit --no-fund
 fi
 exit 0

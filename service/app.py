@@ -1,6 +1,7 @@
 """The application: its routes, its one middleware, and the lifespan that owns every pool."""
 
 import asyncio
+import gc
 import signal
 import threading
 from collections.abc import AsyncIterator
@@ -12,12 +13,12 @@ import structlog
 from fastapi import FastAPI
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
+from starlette.routing import Route
 
 from service.api import console, dialects, docs, mcp
 from service.api.admission import Admission, Policy
 from service.api.keys import Keyring
 from service.api.routes import OPERATIONS
-from service.api.tools.routes import TOOL_OPERATIONS
 from service.call import Refused
 from service.gateway.calls import Gateway
 from service.loading import load
@@ -81,13 +82,14 @@ def create_app(settings: Settings) -> FastAPI:
         # FastAPI's own spans would record query strings, and so what people search for.
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    app.router.routes += [operation.route for operation in (*OPERATIONS, *TOOL_OPERATIONS)]
+    app.router.routes += [operation.route for operation in OPERATIONS]
     app.router.routes += dialects.routes(settings.key_in_path) + mcp.routes()
     app.router.routes += docs.routes(OPERATIONS)
     app.router.routes += console.ROUTES if settings.console else []
     keyring = Keyring(settings.api_keys, settings.callers, settings.rate_limit)
     faces = [*dialects.faces(settings.key_in_path), mcp.FACE]
-    policy = Policy(keyring, faces, settings.max_in_flight, settings.log_queries)
+    paths = frozenset(r.path for r in app.routes if isinstance(r, Route) and "{" not in r.path)
+    policy = Policy(keyring, faces, paths, settings.max_in_flight, settings.log_queries)
     app.add_middleware(Admission, policy)
     return app
 
@@ -96,4 +98,9 @@ def from_environment() -> FastAPI:
     """What each of the server's processes runs."""
     settings = load().settings
     logs.configure(settings.log_level)
-    return create_app(settings)
+    app = create_app(settings)
+    # What exists now lives as long as the process, and most of the rest is freed by reference
+    # counts. With the defaults, the collector would walk all of both many times a second.
+    gc.freeze()
+    gc.set_threshold(20_000, 10, 10)
+    return app

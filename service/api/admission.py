@@ -38,6 +38,7 @@ _rate = cache(parse_rate)
 class Policy:
     keyring: Keyring
     faces: Sequence[Face]
+    paths: frozenset[str]  # of the routes that have no parameter
     max_in_flight: int
     log_queries: bool
 
@@ -196,9 +197,11 @@ class Admission:
         await response(exchange.scope, exchange.receive, exchange.send)
 
     def _record(self, exchange: _Exchange, face: Face, seconds: float) -> str:
-        """Names the route by its pattern, since the path itself may hold a key."""
+        """Only a fixed path names itself: any other is unbounded as a label, and may hold a key."""
         scope = exchange.scope
-        route: str = getattr(scope.get("route"), "path", None) or _unrouted(scope, face)
+        route: str = (
+            scope["path"] if scope["path"] in self._policy.paths else face.prefix or "other"
+        )
         status = exchange.status or 499  # the caller left first
         metrics.REQUESTS.labels(route, status).inc()
         metrics.REQUEST_SECONDS.labels(route).observe(seconds)
@@ -213,9 +216,3 @@ class Admission:
         }
         (log.debug if route in _PROBES else log.info)("request", **fields)
         return route
-
-
-def _unrouted(scope: Scope, face: Face) -> str:
-    """The label of a request that never reached a route."""
-    known = any(getattr(route, "path", None) == scope["path"] for route in scope["app"].routes)
-    return scope["path"] if known else face.prefix or "other"

@@ -12,6 +12,7 @@ from service.api.formats import as_csv, as_markdown
 from service.api.operations import Operation, gateway_of, respond
 from service.api.reading import read
 from service.api.streaming import WhileConnected, event_stream
+from service.api.tools.routes import TOOL_OPERATIONS
 from service.gateway import status
 from service.models.answer import AnswerReply, AnswerRequest
 from service.models.context import ContextReply, ContextRequest
@@ -157,6 +158,7 @@ OPERATIONS = [
         (_STREAM,),
         _NO_ANSWER,
     ),
+    *TOOL_OPERATIONS,
     Operation("engines", "/engines", engines, "List the engines", reply=EnginesReply),
     Operation("usage", "/usage", usage, "Show this key's spending", reply=UsageReply),
     Operation("feedback", "/feedback", feedback, "Say whether a reply helped", ("POST",), Feedback),

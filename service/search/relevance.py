@@ -2,7 +2,7 @@
 
 import re
 
-from service.text.terms import terms
+from service.text.terms import stem, words
 
 _OPERATORS = re.compile(r'(?<!\S)(?:-"[^"]*"|-\S+|(?:site|filetype|ext|lang):\S+|OR|AND)(?!\S)')
 # A text in which one word in four is a query word is as dense as prose gets.
@@ -11,19 +11,25 @@ _FULL_DENSITY = 0.25
 
 class Relevance:
     def __init__(self, query: str) -> None:
-        self._wanted = set(terms(_OPERATORS.sub(" ", query)))
+        asked = words(_OPERATORS.sub(" ", query))
+        self._wanted = set(map(stem, asked))
+        self._starts = tuple({word[:2] for word in (*asked, *self._wanted)})
+
+    def _matches(self, text: list[str]) -> list[str]:
+        """Stemming is the costly step, and leaves the start of an English word as it is."""
+        likely = (word for word in text if word.startswith(self._starts) or not word.isascii())
+        return [term for term in map(stem, likely) if term in self._wanted]
 
     def score(self, title: str, snippet: str) -> float:
         """Title match weighs 50, snippet match 30 and term density 20."""
-        wanted = self._wanted
-        in_title, in_snippet = terms(title), terms(snippet)
-        words = in_title + in_snippet
-        if not (wanted and words):
+        title_words, snippet_words = words(title), words(snippet)
+        in_title, in_snippet = self._matches(title_words), self._matches(snippet_words)
+        if not (in_title or in_snippet):
             return 0.0
-        density = sum(map(wanted.__contains__, words)) / len(words)
+        density = (len(in_title) + len(in_snippet)) / (len(title_words) + len(snippet_words))
         score = (
-            0.5 * len(wanted.intersection(in_title)) / len(wanted)
-            + 0.3 * len(wanted.intersection(in_snippet)) / len(wanted)
+            0.5 * len(set(in_title)) / len(self._wanted)
+            + 0.3 * len(set(in_snippet)) / len(self._wanted)
             + 0.2 * min(1.0, density / _FULL_DENSITY)
         )
         return round(score, 3)

@@ -1,6 +1,9 @@
 """Sends an engine's request and brings back its reply, whole and of bounded size."""
 
 import base64
+import time
+from collections import deque
+from functools import partial
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
@@ -17,8 +20,49 @@ if TYPE_CHECKING:
 
 MAX_REPLY_BYTES = 8 * 2**20
 _TOO_LARGE = f"the reply is larger than {MAX_REPLY_BYTES // 2**20} MB"
-# The limit on requests in flight bounds the connections.
-_LIMITS = httpx2.Limits(max_connections=None, max_keepalive_connections=64)
+_KEEP_ALIVE_SECONDS = 30
+
+
+class _Connections:
+    """One engine's connections, each in a pool of its own.
+
+    A shared pool looks at all of its connections twice a request, which with 500 in flight costs
+    as much as the rest of the call. The limit on requests in flight bounds their number.
+    """
+
+    def __init__(self, outbound: Outbound, url: str) -> None:
+        limits = httpx2.Limits(max_connections=1, keepalive_expiry=_KEEP_ALIVE_SECONDS)
+        proxy = outbound.proxy_for(url)
+        self._new = partial(httpx2.AsyncHTTPTransport, outbound.tls, limits=limits, proxy=proxy)
+        self._idle: deque[tuple[float, httpx2.AsyncHTTPTransport]] = deque()
+
+    async def send(self, request: httpx2.Request) -> Reply:
+        while self._idle and self._idle[0][0] < time.monotonic() - _KEEP_ALIVE_SECONDS:
+            await self._idle.popleft()[1].aclose()
+        pool = self._idle.pop()[1] if self._idle else self._new()
+        try:
+            reply = await _read(await pool.handle_async_request(request))
+        except BaseException:
+            await pool.aclose()
+            raise
+        self._idle.append((time.monotonic(), pool))
+        return reply
+
+    async def aclose(self) -> None:
+        while self._idle:
+            await self._idle.pop()[1].aclose()
+
+
+async def _read(response: httpx2.Response) -> Reply:
+    body = bytearray()
+    try:
+        async for chunk in response.aiter_bytes():
+            body += chunk
+            if len(body) > MAX_REPLY_BYTES:
+                raise BadResponse(_TOO_LARGE)
+    finally:
+        await response.aclose()
+    return Reply(response.status_code, bytes(body), dict(response.headers.items()))
 
 
 class Transport:
@@ -28,8 +72,7 @@ class Transport:
         self._outbound = outbound
         self._local = local
         self._headers = {"user-agent": outbound.user_agent, "accept-encoding": "gzip"}
-        # A pool for each engine, since a pool's cost grows with its connections.
-        self._pools: dict[str, httpx2.AsyncHTTPTransport] = {}
+        self._engines: dict[str, _Connections] = {}
         self._browser: AsyncSession[Any] | None = None
 
     async def send(self, backend: Backend, request: Request) -> Reply:
@@ -47,12 +90,8 @@ class Transport:
                     raise Unavailable(_cause(error)) from None
 
     async def _plainly(self, name: str, request: Request) -> Reply:
-        if not (pool := self._pools.get(name)):
-            pool = self._pools[name] = httpx2.AsyncHTTPTransport(
-                verify=self._outbound.tls,
-                limits=_LIMITS,
-                proxy=self._outbound.proxy_for(request.url),
-            )
+        if name not in self._engines:
+            self._engines[name] = _Connections(self._outbound, request.url)
         outgoing = httpx2.Request(
             request.method,
             request.url,
@@ -64,16 +103,7 @@ class Transport:
         if userinfo := outgoing.url.userinfo:
             basic = base64.b64encode(unquote(userinfo.decode()).encode()).decode()
             outgoing.headers.setdefault("authorization", f"Basic {basic}")
-        response = await pool.handle_async_request(outgoing)
-        body = bytearray()
-        try:
-            async for chunk in response.aiter_bytes():
-                body += chunk
-                if len(body) > MAX_REPLY_BYTES:
-                    raise BadResponse(_TOO_LARGE)
-        finally:
-            await response.aclose()
-        return Reply(response.status_code, bytes(body), dict(response.headers.items()))
+        return await self._engines[name].send(outgoing)
 
     async def _as_browser(self, request: Request) -> Reply:
         from curl_cffi import AsyncSession, CurlError
@@ -114,8 +144,8 @@ class Transport:
         return Reply(response.status_code, bytes(body), headers)
 
     async def aclose(self) -> None:
-        for pool in self._pools.values():
-            await pool.aclose()
+        for connections in self._engines.values():
+            await connections.aclose()
         if self._browser:
             await self._browser.close()
 
