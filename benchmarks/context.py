@@ -114,7 +114,7 @@ def default(question, budget):
 def reranked(loader, settings):
     """The model reads a question's passages once, for both budgets."""
     model = loader.model()
-    model.score = functools.lru_cache(settings.rerank_passages)(model.score)
+    model.score = functools.lru_cache(2 * settings.rerank_passages)(model.score)
 
     def method(question, budget):
         refiner = Refiner(loader, settings.rerank_passages, math.inf)
@@ -175,13 +175,14 @@ def recall(hits):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--every", type=int, default=1, metavar="N", help="use every Nth question")
+    parser.add_argument("--subsets", nargs="+", choices=SUBSETS, default=SUBSETS)
     parser.add_argument("--rerank", action="store_true", help="also score `rerank: true`")
     parser.add_argument("--stragglers", action="store_true", help="time a hanging page instead")
     options = parser.parse_args()
     if options.stragglers:
         stragglers()
         return
-    questions = load_questions()[:: options.every]
+    questions = [q for q in load_questions() if q["subset"] in options.subsets][:: options.every]
     methods = {"chunks and BM25": baseline, "default": default}
     if options.rerank:
         folder = os.environ.get("SLUICE_CONTEXT__MODEL_PATH")

@@ -18,7 +18,7 @@ class ContextSettings(BaseModel):
         description="The folder that `sluice download-model` writes and `rerank` reads.",
     )
     rerank_passages: int = Field(
-        40, ge=2, le=500, description="How many of the best passages the rerank model reads."
+        30, ge=2, le=500, description="How many of the best passages the rerank model reads."
     )
     rerank_threads: int = Field(
         1, ge=1, le=64, description="The threads that the rerank model runs on."

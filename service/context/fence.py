@@ -37,7 +37,7 @@ class Frame:
         if material.url and material.retrieved_at[:10] != self.day:
             dates.append(f"retrieved {material.retrieved_at[:10]}")
         note = f" ({', '.join(dates)})" if dates else ""
-        line = f"[{number}] {_title(material.title or material.document_id or '')}".rstrip()
+        line = f"[{number}] {_title(material.title)}".rstrip()
         return f"{line}\n{_url(material.url)}{note}\n" if material.url else f"{line}{note}\n"
 
     def body(self, text: str) -> str:
@@ -65,4 +65,6 @@ def _title(title: str) -> str:
 
 
 def _url(url: str) -> str:
+    if url[:5].lower() == "data:":  # the rest is the page itself
+        url = url[:60].partition(",")[0]
     return _NOT_IN_URL.sub(lambda char: quote(char[0], errors="replace"), url)

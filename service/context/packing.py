@@ -18,15 +18,15 @@ from service.text.tokens import count_tokens
 
 # In units of score: what a source's first window pays for its header, and what a source's next
 # window would pay if that source already held the whole budget.
-OPENING = 0.5
-CROWDING = 2.0
+_OPENING = 0.5
+_CROWDING = 2.0
 # Once a window has not fitted, how much worse a shorter one may be and still take the last tokens.
-LEFTOVERS = 1.5
+_LEFTOVERS = 1.5
 _SMALLEST = 8  # tokens: with fewer left, the budget is full
 _NEARLY_FULL = 150
 _GAP_TOKENS = 2
 _REFERS_BACK = re.compile(r"(?:He|She|They|His|Her|Their|It|Its|Th(?:is|ese|at|ose)) ")
-LEAD_IN = 250  # characters
+_LEAD_IN = 250  # characters
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +66,8 @@ def _candidates(ranking: Ranking, strict: bool) -> list[int]:
     wanted = ranking.close if strict else ranking.relevant
     if not (wanted | whole).any():
         wanted = ~wanted
+    # An engine chose each snippet for this question, perhaps by more than its words.
+    wanted = wanted | np.array([m.kind == "snippet" for m in pool.materials], bool)[pool.source]
     order = np.argsort(-ranking.scores, kind="stable")
     eligible = whole | (wanted & (pool.kind != Kind.LABEL))
     return list(order[eligible[order]].tolist())
@@ -107,15 +109,15 @@ class _Packer:
             negated, source = heapq.heappop(heads)
             queue = queues[source]
             if not self._offer(queue.popleft()) and self.picks and self.left < _NEARLY_FULL:
-                floor = max(floor, -negated - LEFTOVERS)
+                floor = max(floor, -negated - _LEFTOVERS)
             if queue:
                 heapq.heappush(heads, (-self._worth(queue[0]), source))
 
     def _worth(self, window: int) -> float:
         source = self.source[window]
         if source not in self.spent:
-            return self.scores[window] - OPENING
-        return self.scores[window] - CROWDING * self.spent[source] / self.budget
+            return self.scores[window] - _OPENING
+        return self.scores[window] - _CROWDING * self.spent[source] / self.budget
 
     def _offer(self, window: int) -> bool:
         """Takes the window, with what introduces it, unless it is a repeat. False if too big."""
@@ -174,7 +176,7 @@ class _Packer:
         pool, before = self.pool, window - 1
         if window == pool.first[self.source[window]] or before in self.taken:
             return False
-        short = pool.kind[before] == Kind.PROSE and len(pool.texts[before]) <= LEAD_IN
+        short = pool.kind[before] == Kind.PROSE and len(pool.texts[before]) <= _LEAD_IN
         return bool(short and _REFERS_BACK.match(pool.texts[window]))
 
     def _cost(self, group: list[int], header: str) -> int:

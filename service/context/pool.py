@@ -11,6 +11,7 @@ from service.context.windows import Window, split
 
 # Characters ranked for one request. Past this, long texts give only their most promising parts.
 _MAX_CHARS = 1_500_000
+_MAX_WINDOWS = 50_000  # reached only by pages made of tiny fragments
 
 
 class Pool:
@@ -18,15 +19,17 @@ class Pool:
         self.materials = materials
         self.windows: list[Window] = []
         self.texts: list[str] = []
-        counts = []
-        share = _fair_share([len(material.text) for material in materials])
-        for material in materials:
-            text = material.text
-            wanted = best_stretches(text, questions, share) if len(text) > share else None
-            windows = split(text, wanted)
-            counts.append(len(windows))
-            self.windows += windows
-            self.texts += [text[window.start : window.end] for window in windows]
+        texts = [material.text for material in materials]
+        chars = _fair_share(list(map(len, texts)), _MAX_CHARS)
+        cut = [
+            split(text, best_stretches(text, questions, chars) if len(text) > chars else None)
+            for text in texts
+        ]
+        most = _fair_share(list(map(len, cut)), _MAX_WINDOWS)
+        counts = [min(len(windows), most) for windows in cut]
+        for text, windows in zip(texts, cut, strict=True):
+            self.windows += windows[:most]
+            self.texts += [text[window.start : window.end] for window in windows[:most]]
         self.source = np.repeat(np.arange(len(materials)), counts)
         self.first = np.cumsum(counts, dtype=np.intp) - counts  # each source's first window
         self.kind = np.array([window.kind for window in self.windows], np.intp)
@@ -40,11 +43,11 @@ class Pool:
         return len(self.windows)
 
 
-def _fair_share(lengths: list[int]) -> int:
+def _fair_share(lengths: list[int], total: int) -> int:
     """The most that one text may take, once the shorter ones have all they need."""
-    left = _MAX_CHARS
+    left = total
     for done, length in enumerate(sorted(lengths)):
         if length > (share := left // (len(lengths) - done)):
             return share
         left -= length
-    return _MAX_CHARS
+    return total

@@ -11,7 +11,7 @@ from service.context.rerank import Loader, ModelUnavailable
 from service.context.windows import Kind
 
 # What one unit of the model's logit adds to a window's score.
-WEIGHT = 0.6
+_WEIGHT = 0.5
 _LEAD_IN = 200  # characters of the window before, for the model to know who "he" is
 
 
@@ -36,7 +36,9 @@ class Refiner:
                 self._warn("rerank_timeout: Time ran out, so some passages kept their order.")
                 break
             question = ranking.questions[ranking.answers[window]]
-            logits[window] = model.score(question.text, _with_setting(pool, window))
+            # Alone, a window lacks its subject; in its setting, it gets its neighbour's credit.
+            views = (pool.texts[window], _with_setting(pool, window))
+            logits[window] = sum(model.score(question.text, view) for view in views) / len(views)
         return _fuse(ranking, logits)
 
     def _shortlist(self, ranking: Ranking) -> list[int]:
@@ -67,7 +69,7 @@ def _with_setting(pool: Pool, window: int) -> str:
 def _fuse(ranking: Ranking, logits: dict[int, float]) -> Ranking:
     """Each phrasing's best score stays as it was, so that each keeps its share."""
     read = np.array(list(logits), np.intp)
-    gains = WEIGHT * np.array(list(logits.values()))
+    gains = _WEIGHT * np.array(list(logits.values()))
     scores = ranking.scores.copy()
     for question in np.unique(ranking.answers[read]):
         own, own_read = ranking.answers == question, ranking.answers[read] == question

@@ -9,9 +9,9 @@ from typing import NamedTuple
 from service.text.sentences import sentence_spans
 from service.text.terms import UNSPACED
 
-# Characters. Sentences join until a window has SHORT; a run with no full stop is cut past LONG.
-SHORT = 100
-LONG = 600
+# Characters. Sentences join until a window has _SHORT; a run with no full stop is cut past _LONG.
+_SHORT = 100
+_LONG = 600
 _PIECE = 260
 _ROWS = 60
 _CODE = 500
@@ -53,7 +53,7 @@ def split(text: str, wanted: Sequence[tuple[int, int]] | None = None) -> list[Wi
     # A character of Chinese or Japanese says as much as two or three letters.
     sample = text[:: max(1, len(text) // 200)]
     dense = not sample.isascii() and sum(c > "\u3000" for c in UNSPACED.findall(sample))
-    short = SHORT // 3 if dense > len(sample) / 3 else SHORT
+    short = _SHORT // 3 if dense > len(sample) / 3 else _SHORT
     splitter = _Splitter(text, short, wanted or [(0, len(text))])
     done = 0
     # The padding shifts offsets by one, so a match starts at the offset of its first character.
@@ -108,13 +108,13 @@ class _Splitter:
         growing = False
         for first, last in sentence_spans(text[start:end]):
             first, last = first + start, last + start
-            if growing and last - windows[-1].start <= LONG and not self._parted(first):
+            if growing and last - windows[-1].start <= _LONG and not self._parted(first):
                 first = windows.pop().start
             elif _ITEM.match(text, first):
                 parent = self._introduction(parent)
             elif parent != self.section and "\n" in text[windows[-1].end : first]:
                 parent = self.section
-            if last - first > LONG:
+            if last - first > _LONG:
                 windows += (Window(*span, Kind.PROSE, parent) for span in _cut(text, first, last))
             else:
                 windows.append(Window(first, last, Kind.PROSE, parent))

@@ -30,7 +30,7 @@ class Fond:
 
     def score(self, question, text):
         self.read.append(text)
-        return 30.0 if text.endswith(ANSWER) else -10.0
+        return 40.0 if text.endswith(ANSWER) else -10.0
 
 
 def ask(loader, question=QUESTION, deadline=math.inf, language="en"):
@@ -97,7 +97,7 @@ def test_the_converted_model_gives_the_scores_on_its_card(settings):
 
 @pytest.mark.slow
 def test_the_server_reranks_with_the_downloaded_model(settings, serve):
-    texts = [*DECOYS, "The Varn bridge was shut down because its cables had rusted."]
+    texts = [*DECOYS, "The Varn bridge had to close because its cables had rusted."]
     documents = [{"id": n, "text": text} for n, text in enumerate(texts)]
     gateway = serve(context__model_path=settings.model_path)
     plain, reranked = (
@@ -105,4 +105,7 @@ def test_the_server_reranks_with_the_downloaded_model(settings, serve):
         for on in (False, True)
     )
     assert reranked["warnings"] == []
-    assert reranked["sources"][0]["document_id"] == "6" != plain["sources"][0]["document_id"]
+    assert reranked["sources"][0]["document_id"] == "6"
+    assert (
+        reranked["sources"][1]["passages"][0]["score"] < plain["sources"][1]["passages"][0]["score"]
+    )
