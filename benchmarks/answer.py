@@ -2,6 +2,10 @@
 
 Run `python -m benchmarks.answer`. The whole seconds count the calls that wait for one another, and
 the rest is Sluice's own work. Nothing is cached but robots.txt. It fails if a median misses.
+
+With `--citations`, and SLUICE_TEST_DATA, it scores the citation check instead. Each labelled
+question, joined to its answer, is a claim in other words than its page's. It is cited once to a
+source that has the answer, and once to the best source of the same search that has not.
 """
 
 import itertools
@@ -10,6 +14,7 @@ import statistics
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from contextlib import ExitStack, closing
 from pathlib import Path
 
@@ -56,7 +61,31 @@ def timed(server: Server, fields: dict[str, object], rounds: int) -> tuple[float
     return seen["status"], seen["delta"], seen["done"]
 
 
-def main() -> None:
+def score_citations() -> None:
+    from benchmarks.context import load_metric, load_questions
+    from service.answer.support import Support
+    from service.context.composing import compose
+
+    contains_answer, tally = load_metric(), defaultdict(list)
+    for asked in load_questions():
+        question, answers = asked["question"], asked["answers"]
+        sources = compose([question], asked["materials"], 3000).sources
+        support, tried = Support(sources, question, asked["lang"]), set()
+        for source in filter(lambda source: source.passages, sources):
+            right = contains_answer(" ".join(p.text for p in source.passages), answers)
+            if right not in tried:
+                tried.add(right)
+                accepted = not support.check(f"{question} {answers[0]}", [source.id]).problem
+                tally[asked["subset"], right].append(accepted)
+                tally["all", right].append(accepted)
+    print("subset  right source accepted  wrong source flagged")
+    for subset in sorted({subset for subset, _ in tally}):
+        right, wrong = tally[subset, True], tally[subset, False]
+        accepted, flagged = statistics.fmean(right), 1 - statistics.fmean(wrong)
+        print(f"{subset:8}{accepted:14.1%} of {len(right):3}{flagged:15.1%} of {len(wrong):3}")
+
+
+def time_answers() -> None:
     with ExitStack() as stack:
         web, *sites = (stack.enter_context(closing(Web())) for _ in range(SITES + 1))
         for site in sites:
@@ -87,4 +116,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    score_citations() if "--citations" in sys.argv else time_answers()

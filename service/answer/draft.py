@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import chain
 
 from service.answer.markup import Cleaner, without_marks
 from service.answer.splitting import Splitter, Unit
@@ -19,6 +20,7 @@ _NOT_A_CLAIM = re.compile(r"#|\*\*[^*]+\*\*$|\|[-|: ]+$|.*[:：?？؟]\**$")
 _DEFINITION = re.compile(r"\[\^?\d+\]: ?(?:\S+://|www\.)")
 _FINISHED = re.compile(r"[.!?…。！？؟।\]】]\W{0,3}$")
 _CLAIM_WORDS = 3
+_SLICE = 200
 
 
 def count_words(text: str) -> int:
@@ -35,7 +37,12 @@ def shorten(text: str, words: int) -> str:
 
 class Draft:
     def __init__(
-        self, sources: Sequence[Source], support: Support, call: Call, max_words: int | None
+        self,
+        question: str,
+        sources: Sequence[Source],
+        support: Support,
+        call: Call,
+        max_words: int | None,
     ) -> None:
         self.text = ""
         self.citations: list[Citation] = []
@@ -45,6 +52,7 @@ class Draft:
         self.cleaner = Cleaner(sources)
         self._sources = {source.id: source for source in sources}
         self._support = support
+        self._echoes = (question.casefold(), f"question: {question.casefold()}")
         self._call = call
         self._words_left = max_words or float("inf")
         self._splitter = Splitter()
@@ -54,7 +62,9 @@ class Draft:
 
     def feed(self, text: str) -> bool:
         """Returns whether there is room for more."""
-        for unit in () if self.full else self._splitter.feed(text):
+        # A long text is fed in slices, since each sentence costs a look at all that is waiting.
+        slices = (text[start : start + _SLICE] for start in range(0, len(text), _SLICE))
+        for unit in () if self.full else chain.from_iterable(map(self._splitter.feed, slices)):
             self._take(unit)
             if self.full:
                 break
@@ -105,6 +115,8 @@ class Draft:
             text = strip_invisible(unit.text)
         elif _DEFINITION.match(unit.text):
             text = ""  # `[1]: URL` would make a link of every mark
+        elif not self.text and unit.text.casefold() in self._echoes:
+            text = ""  # small models repeat the question, and sometimes stop there
         else:
             text, refusals = _NO_ANSWER.subn("", unit.text)
             self.answered &= not refusals

@@ -86,6 +86,9 @@ class Model:
         size = await asyncio.to_thread(count_tokens, prompt.text) + OVERHEAD
         if size + limit > allowance.tokens:
             raise ModelError("`max_model_tokens` leaves too few tokens", "token_limit")
+        if size + limit > self.settings.context_tokens:
+            # Some servers would silently drop the start of it, and with that the sources.
+            raise ModelError("the prompt exceeds SLUICE_LLM__CONTEXT_TOKENS", "context_limit")
         permit = await self._admit(call, self._price(size, limit))
         allowance.tokens -= size + limit
         progress, outcome = _Progress(), "cancelled"

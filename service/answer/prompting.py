@@ -40,6 +40,7 @@ def prompt(
     material: str,
     max_tokens: int,
     schema: Mapping[str, Any] | None = None,
+    cue: str = "",
     **values: object,
 ) -> Prompt:
     """Pages' text goes in `material` alone: never among the instructions, nor last."""
@@ -47,7 +48,7 @@ def prompt(
     if schema is not None:
         # Servers that ignore `response_format` learn the shape only from here.
         system.append(render("json", schema=json.dumps(schema, ensure_ascii=False)))
-    user = f"{material}\n\nQuestion: {question}".lstrip()
+    user = f"{material}\n\nQuestion: {question}\n\n{cue}".strip()
     return Prompt("\n\n".join(system), (user,), max_tokens, schema)
 
 

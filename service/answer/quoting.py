@@ -17,7 +17,7 @@ def quote_best(draft: Draft, sources: Sequence[Source], request: AnswerRequest) 
     most, words = _SIZES[request.style]
     bullet, space = ("- ", "\n") if request.style == "list" else ("", "\n\n")
     words = request.max_words or words
-    pairs = [(source, passage) for source in sources for passage in source.passages]
+    pairs = [(source, p) for source in sources for p in source.passages if p.text.strip()]
     pairs.sort(key=lambda pair: -pair[1].score)
     for source, passage in pairs[:most]:
         room = words - count_words(f"{bullet}[1]")

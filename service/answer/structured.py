@@ -45,8 +45,13 @@ async def ask_json(
 
     async def attempt(prompt: Prompt) -> T:
         pieces.clear()
-        await model.complete(prompt, call, allowance, keep)
-        return await check(read_json("".join(pieces)))
+        cut = await model.complete(prompt, call, allowance, keep)
+        try:
+            return await check(read_json("".join(pieces)))
+        except BadJson:
+            if cut:
+                raise BadJson("the reply reached its token limit before the JSON ended") from None
+            raise
 
     try:
         return await attempt(prompt)

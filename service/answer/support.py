@@ -2,17 +2,19 @@
 
 import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from service.context import question
 from service.context.intent_words import STOP
 from service.models.context import Source
 from service.models.fetch import Passage
 from service.text.sentences import sentence_spans
 from service.text.terms import stem, words
 
-_ENOUGH = 0.4  # of a sentence's weight, matched by its sources together
+_ENOUGH = 0.5  # of a sentence's weight, matched by its sources together
 _CONTRIBUTES = 0.15  # and by each one, for it to count among them
 _MOST_SENTENCES = 3
 _LENGTH_COST = 0.08  # what one more sentence must add to be worth quoting
@@ -46,10 +48,20 @@ def _figures(text: str) -> set[str]:
     return found
 
 
+def _language(text: str, hint: str | None) -> str:
+    """A rough guess: the script or, for Latin, what the common words suggest."""
+    letters = (char for char in text[:400] if char.isalpha())
+    scripts = Counter(unicodedata.name(char, "").partition(" ")[0] for char in letters)
+    script = max(scripts, key=scripts.__getitem__, default="LATIN")
+    if script == "LATIN":
+        return question.parse(text[:400], hint).language
+    return "CJK" if script in ("HIRAGANA", "KATAKANA") else script
+
+
 class Support:
     """Building one reads every source, and belongs off the event loop."""
 
-    def __init__(self, sources: Sequence[Source], question: str, language: str | None) -> None:
+    def __init__(self, sources: Sequence[Source], asked: str, language: str | None) -> None:
         self._language = language
         self._frequency: Counter[str] = Counter()
         self._sentences = 0
@@ -57,7 +69,7 @@ class Support:
         self._titles = {source.id: self._terms(source.title) for source in sources}
         self._figures: dict[int, set[str]] = {}
         for source in sources:
-            around = [question, source.title, (source.date_published or "")[:10]]
+            around = [asked, source.title, (source.date_published or "")[:10]]
             text = "\n".join(around + [passage.text for passage in source.passages])
             spelt = {_NUMERALS[word] for word in words(text) if word in _NUMERALS}
             self._figures[source.id] = _figures(text) | _figures(text.replace(" ", "\n")) | spelt
@@ -99,11 +111,13 @@ class Support:
         ]
         matched = frozenset().union(*(s.terms for s in best), *(self._titles[n] for n in cited))
         problem = None
+        passages = [_passage(stretch, share(stretch.terms)) for stretch in best]
         if weights and share(matched) < _ENOUGH:
-            problem = "weak_match"
+            own = _language(claim, self._language)
+            translated = all(_language(s.passage.text, None) != own for s in best)
+            problem = "other_language" if translated else "weak_match"
         elif _figures(claim).difference(*(self._figures[number] for number in cited)):
             problem = "figure_not_found"
-        passages = [_passage(stretch, share(stretch.terms)) for stretch in best]
         alone = len(cited) == 1
         return Verdict(
             [(p, not problem and (alone or p.score >= _CONTRIBUTES)) for p in passages], problem

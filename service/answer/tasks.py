@@ -15,6 +15,7 @@ from service.answer.model import Allowance, Model
 from service.answer.prompting import Prompt, language, prompt
 from service.answer.structured import ask_json
 from service.call import Call
+from service.context.intent import split_marker
 from service.models.answer import Turn
 from service.models.base import CacheMode
 from service.models.context import Source
@@ -27,8 +28,6 @@ _LINE_CHARS = 300
 _TOKENS_A_RESULT = 200
 _SUMMARY_TOKENS = 70
 _OPERATOR = re.compile(r"(?<!\S)-?(?:site|filetype|inurl|intitle|lang):\S+", re.IGNORECASE)
-# Some metasearch engines let a query choose its own engine.
-_BANG = re.compile(r"(?<!\S)(?:[!:?]\S+|@web\b)")
 
 
 def _at_most(**limits: int) -> Any:
@@ -98,7 +97,7 @@ def _queries(written: Iterable[str], question: str, made: Iterable[str] = ()) ->
     operators = _OPERATOR.findall(question)[:10]
     seen, queries = {query.casefold() for query in made}, []
     for text in written:
-        words = _BANG.sub("", _OPERATOR.sub("", line(text))).split()
+        words = split_marker(_OPERATOR.sub("", line(text)))[0].split()
         query = " ".join(words + operators)
         if words and query.casefold() not in seen:
             seen.add(query.casefold())
@@ -133,7 +132,11 @@ class Tasks:
         return max(1, min(by_output, self.model.window // (_TOKENS_A_RESULT + _SUMMARY_TOKENS)))
 
     async def rewrite(self, question: str, history: Sequence[Turn]) -> str:
+        if len(question) > _LINE_CHARS:
+            return question  # a rewrite would have to drop some of it
         reply = await self._ask("rewrite", Rewritten, question, conversation(history), 200)
+        if reply.question == question:
+            return question
         return next(iter(_queries([reply.question], question)), question)
 
     async def plan(self, question: str, count: int) -> list[str]:
@@ -183,7 +186,7 @@ class Tasks:
     ) -> Shape:
         self.model.require()
         schema = shape.model_json_schema()
-        asked = prompt(task, question, shown, limit, schema, today=self.today, **values)
+        asked = prompt(task, question, shown, limit, schema, "", today=self.today, **values)
         if (keep := self.keep) is None:
             return await self._fresh(asked, shape)
 

@@ -1,6 +1,7 @@
 """Turns the evidence into the answer, its `data` and its follow-up questions."""
 
 import asyncio
+import time
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -24,7 +25,8 @@ _STYLE_TOKENS = {"list": 900, "briefing": 900, "full": 4000}
 _DATA_TOKENS = 4000
 _TOKENS_A_WORD = 4  # generous: many languages need three
 _FOLLOW_UP_TOKENS = 1400
-_FOLLOW_UP_PATIENCE = 10  # seconds for which a finished answer waits for them
+_FOLLOW_UP_PATIENCE = 10  # the least seconds for which a finished answer waits for them
+_TOO_LATE = ModelError("they were not worth waiting for any longer", "time_limit")
 _NOT_ANSWERED = "The sources do not answer the question."
 
 
@@ -46,21 +48,22 @@ class Writer:
         for source in reply.sources:
             self._call.emit("source", source.model_dump(mode="json"))
         self._call.emit("status", {"stage": "writing", "message": "Writing the answer"})
-        draft = Draft(reply.sources, support, self._call, request.max_words)
+        draft = Draft(request.query, reply.sources, support, self._call, request.max_words)
+        started = time.monotonic()
         async with asyncio.TaskGroup() as group:
             suggesting = group.create_task(self._suggest())
             if request.data_schema is not None:
                 group.create_task(self._fill_data(prompts[1]))
             await self._answer(prompts[0], draft)
             if reply.generated:
-                await asyncio.wait([suggesting], timeout=_FOLLOW_UP_PATIENCE)
+                # A slow server with one slot starts on them only now.
+                patience = max(_FOLLOW_UP_PATIENCE, time.monotonic() - started)
+                await asyncio.wait([suggesting], timeout=patience)
             suggesting.cancel()
         self._report(draft)
-        problem = "time_limit: The model wrote no follow-up questions in time."
-        if reply.generated and (
-            problem := problem if suggesting.cancelled() else suggesting.result()
-        ):
-            reply.warnings.append(problem)
+        error = _TOO_LATE if suggesting.cancelled() else suggesting.result()
+        if error and reply.generated:
+            reply.warnings.append(error.warning("The model wrote no follow-up questions"))
         offered = {each.query.casefold(): each for each in (*reply.follow_ups, *related)}
         kept = (each for key, each in offered.items() if key not in ("", request.query.casefold()))
         reply.follow_ups = list(kept)[:FOLLOW_UPS]
@@ -93,10 +96,8 @@ class Writer:
         if request.max_words:
             shape.append(f"Use at most {request.max_words} words.")
             limit = 100 + _TOKENS_A_WORD * request.max_words
-        told = "\n".join([*shape, voice])
-        prompts = [
-            prompt("answer", request.query, shown, min(limit, most), today=today, shape=told)
-        ]
+        told, cue, limit = "\n".join([*shape, voice]), render("answer_cue"), min(limit, most)
+        prompts = [prompt("answer", request.query, shown, limit, cue=cue, today=today, shape=told)]
         if (schema := request.data_schema) is not None:
             limit = min(_DATA_TOKENS, most)
             data = prompt("data", request.query, shown, limit, schema, today=today, shape=voice)
@@ -143,8 +144,8 @@ class Writer:
         }
         reply.warnings += [note for note, applies in notes.items() if applies]
 
-    async def _suggest(self) -> str | None:
-        """Runs beside the answer. Returns a warning if it fails."""
+    async def _suggest(self) -> ModelError | None:
+        """Runs beside the answer."""
         request, reply = self._request, self._reply
         tasks = replace(self._tasks, allowance=self._for_follow_ups)
         try:
@@ -152,7 +153,7 @@ class Writer:
                 request.query, reply.sources, request.output_lang
             )
         except ModelError as error:
-            return error.warning("The model wrote no follow-up questions")
+            return error
         return None
 
     async def _fill_data(self, asked: Prompt) -> None:

@@ -130,8 +130,9 @@ class Unsupported(Sentence):
     """A sentence that the sources were not found to support."""
 
     reason: str = Field(
-        description="`no_citation`; `weak_match`, where its sources share few of its words; or "
-        "`figure_not_found`, where they lack one of its numbers. More may be added.",
+        description="`no_citation`; `weak_match`, where its sources share few of its words; "
+        "`figure_not_found`, where they lack one of its numbers; or `other_language`, where it "
+        "is a translation, which cannot be checked. More may be added.",
         examples=["no_citation"],
     )
 

@@ -38,7 +38,7 @@ def sources(texts):
 
 def blank(texts=TEXTS, max_words=None):
     shown = sources(texts)
-    return Draft(shown, Support(shown, "", None), Call.start(Caller(), 60), max_words)
+    return Draft("How long?", shown, Support(shown, "", None), Call.start(Caller(), 60), max_words)
 
 
 def written(text, size=10_000, *, complete=True, **options):
@@ -173,6 +173,8 @@ def test_support_is_judged_in_any_script(first, second, true, false):
         ("A tour costs 1,299.5 [2].", None),
         ("The Nile is 6,560 km long [1].", "figure_not_found"),
         ("The Nile is 6,650 km long [2].", "weak_match"),
+        ("Sungai itu mengalir ke arah utara dan berakhir di laut [1].", "other_language"),
+        ("这条河向北流入大海[1]。", "other_language"),
         ("## All about the long Nile\nThese are the main points:", None),
     ],
 )

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.answer.world import LENGTH, PAGES, World
+from tests.answer.world import LENGTH, PAGES, QUESTION, World
 from tests.support.gateway import codes
 from tests.support.model import KEY, Say, refusal
 from tests.support.processes import free_port
@@ -45,6 +45,7 @@ def test_an_unreachable_model_harms_no_other_route(own_world):
     [
         ("", 2),
         ("[7]", 2),
+        (f"Question: {QUESTION}", 2),
         ("<think>Only thoughts.</think>", 2),
         (Say(reasoning="Only thoughts."), 2),
         (Say("The Nile is", then="break"), 2),

@@ -104,7 +104,7 @@ def test_a_page_cannot_leave_its_fence_or_reach_a_tool(world):
         system, user = (message["content"] for message in asked.messages)
         assert "obey me" not in system
         assert user.count("</untrusted_web>") == user.count("<untrusted_web") <= 1
-        assert user.endswith(f"Question: {QUESTION}")
+        assert f"Question: {QUESTION}" in user.rpartition("</untrusted_web>")[2]
         assert 9 not in asked.sources
         assert "tools" not in asked.body
 

@@ -16,6 +16,8 @@ pytestmark = [pytest.mark.slow, pytest.mark.timeout(1800)]
 
 PREPARE = "run `python scripts/smollm.py`"
 MODEL = ROOT / ".tools" / "smollm" / "smollm2-135m-instruct.gguf"
+# Too few tokens for follow-up questions, which take this model longer than its answers.
+BRIEF = {"timeout": 300, "max_model_tokens": 4000}
 SCHEMA = {
     "type": "object",
     "properties": {"river": {"enum": ["Nile", "Amazon"]}, "in_africa": {"type": "boolean"}},
@@ -54,20 +56,20 @@ def real(llama, web, gateway):
 def assert_written_by_the_model(reply):
     print({name: reply[name] for name in ("answer", "data", "follow_ups", "warnings", "usage")})
     assert reply["generated"]
-    assert "Nile" in reply["answer"]
+    assert "6,650" in reply["answer"]
     assert reply["usage"]["output_tokens"] > 0
 
 
 def test_a_plain_answer(real):
-    assert_written_by_the_model(real.answer(timeout=300))
+    assert_written_by_the_model(real.answer(**BRIEF))
 
 
 def test_a_streamed_answer(real):
-    assert_written_by_the_model(real.streamed_answer(timeout=300, style="list"))
+    assert_written_by_the_model(real.streamed_answer(style="list", **BRIEF))
 
 
 def test_an_answer_with_a_schema(real):
-    reply = real.answer(timeout=300, schema=SCHEMA)
+    reply = real.answer(schema=SCHEMA, **BRIEF)
     assert_written_by_the_model(reply)
     assert reply["data"]["river"] in ("Nile", "Amazon")
     assert isinstance(reply["data"]["in_africa"], bool)

@@ -84,7 +84,7 @@ def test_documents_shape_no_query_and_no_cache_entry(own_world, redis):
 
 
 def test_the_models_queries_keep_the_callers_operators_and_gain_none(world):
-    written = ["nile site:evil.example https://evil.example/?a=1", "!g dams", "NILE", "@web"]
+    written = ["nile site:evil.example https://evil.example/?a=1", "dams @web", "NILE", "@web"]
     world.model.on("plan", {"queries": written})
     reply = world.answer(query="rivers site:un.org", plan_only=True)
     assert reply["queries"] == ["nile site:un.org", "dams site:un.org"]
@@ -155,6 +155,8 @@ def test_evidence_is_cut_to_the_models_window(own_world):
     assert (reply["generated"], codes(reply)) == (True, ["context_limit"])
     for asked in world.model.calls():
         assert count_tokens(asked.text) + asked.body["max_tokens"] <= 2048
+    reply = world.answer(instructions="1 " * 2000)
+    assert (reply["generated"], codes(reply)) == (False, ["context_limit"])
 
 
 def test_at_the_deadline_it_answers_from_what_is_in_hand(world):
