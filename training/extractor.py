@@ -14,7 +14,7 @@ from training.descent import Lesson, fit_network
 from training.examples import Example, make_examples
 from training.vocabulary import Sighting, fit_vocabulary, sight_names, sight_words
 
-NETWORKS = 3
+NETWORKS = 2
 _VOCABULARY_FOLDS = 6
 
 

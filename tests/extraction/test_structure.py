@@ -156,6 +156,14 @@ def test_plain_text_has_no_markdown_but_keeps_meaning(written):
     )
 
 
+def test_a_product_keeps_its_prices():
+    html = (
+        "<nav><a href=/>Home</a></nav><main><h1>Tide clock</h1><div><s>£40</s> £25</div>"
+        f"<button>Add to basket</button>{TEXT}</main>"
+    )
+    assert extract(html, URL).text.startswith("# Tide clock\n\n~~£40~~ £25\n\n")
+
+
 def test_every_post_of_a_thread_is_kept():
     posts = [
         f"Reply {n}: I moored there last year, and the north wall was dry by noon."

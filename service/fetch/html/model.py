@@ -14,6 +14,8 @@ from service.fetch.html.measures import Measures
 from service.fetch.html.network import Channels, Weights, forward, sigmoid
 
 MODEL_FILE = Path(__file__).with_name("model.npz")
+# The networks are surer of themselves than pages from new sites bear out.
+_TEMPERATURE, _BIAS = 1.5, -0.4
 
 
 @dataclass(frozen=True)
@@ -43,9 +45,8 @@ class Model:
         # Double precision, so that processors which sum in another order choose the same blocks.
         features = describe(page, self.words, self.names).astype(np.float64)
         channels = Channels(page)
-        votes = [sigmoid(forward(net, features, channels)[0][:, 0]) for net in self.networks]
-        mean: Floats = np.mean(votes, axis=0)
-        return mean
+        logits = np.mean([forward(net, features, channels)[0][:, 0] for net in self.networks], 0)
+        return sigmoid(logits / _TEMPERATURE + _BIAS).astype(np.float64)
 
     @classmethod
     def load(cls, path: Path) -> Self:

@@ -87,7 +87,7 @@ def _main_text(page: Page, metadata: Metadata, url: str, style: Style, model: Mo
         keep = select(page, measures, model.chances(measures), cells)
     else:
         keep = np.array([not block.flags & (p.NAV | p.FOOTER) for block in page.blocks], bool)
-    return write(page, arrange(page, keep, images=style.images), cells, style)
+    return write(page, arrange(page, keep, cells, images=style.images), cells, style)
 
 
 def _is_suspiciously_short(text: str, page: Page) -> bool:

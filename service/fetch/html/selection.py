@@ -17,7 +17,12 @@ Mask = NDArray[np.bool_]
 _STRUCTURE = p.PRE | p.CAPTION | p.QUOTE | p.DEFINITIONS | p.MATHS | p.DETAILS | p.HEADING
 _CHROME = p.NAV | p.FOOTER | p.ASIDE | p.DIALOG | p.CONTROL
 _MAX_GAP = 3  # blocks
-_PARAGRAPH = 60  # characters; shorter text, such as a price, may rightly recur
+_SMALL_PAGE = 200  # words
+_PRICE_REACH = 10  # blocks below the headline
+# Characters. A paragraph appears once. A phrase may recur, as in a reference manual, but not at
+# once, as it does where a page has one copy for phones and one for desktops.
+_PARAGRAPH, _PHRASE = 120, 15
+_ECHO = 3  # blocks
 
 
 def select(
@@ -27,6 +32,7 @@ def select(
     plain = (measures.flags & _CHROME == 0) & (measures.blocks["linked"] < 0.5)
     keep = _best_expected_f1(chance, size)
     keep |= _gaps(keep) & plain & (measures.flags & _STRUCTURE > 0)
+    keep |= plain & _essentials(measures, keep)
     _complete_lists_and_tables(page, keep, size, cells)
     _add_headings(keep, measures, plain)
     return keep
@@ -47,6 +53,19 @@ def _gaps(keep: Mask) -> Mask:
     after = np.minimum.accumulate(np.where(keep, index, 2 * far)[::-1])[::-1]
     short: Mask = after - before <= _MAX_GAP + 1
     return short
+
+
+def _essentials(measures: Measures, keep: Mask) -> Mask:
+    """What costs few tokens to keep, and much to lose."""
+    blocks, flags = measures.blocks, measures.flags
+    wanted: Mask = np.append(False, keep[:-1]) & (flags & (p.PRE | p.MATHS) > 0)
+    if blocks["size"].sum() < _SMALL_PAGE:
+        wanted |= flags & (p.MAIN | p.ARTICLE) > 0
+    headline = np.argmax((blocks["level"] == 1) * (1 + blocks["is_title"]))
+    if blocks["level"][headline] == 1:
+        near = slice(headline, headline + _PRICE_REACH)
+        wanted[near] |= (blocks["currency"][near] > 0) & (blocks["size"][near] < 8)
+    return wanted
 
 
 def _complete_lists_and_tables(
@@ -81,21 +100,33 @@ def _add_headings(keep: Mask, measures: Measures, plain: Mask) -> None:
         keep[kept[-1]] = False
 
 
-def arrange(page: Page, keep: Mask, *, images: bool) -> list[Block]:
+def arrange(
+    page: Page, keep: Mask, cells: Mapping[int, tuple[Table, int]], *, images: bool
+) -> list[Block]:
     """The kept blocks in order, each paragraph once, with the pictures that stand among them."""
-    pictures: defaultdict[int, list[Block]] = defaultdict(list)
-    for position, picture in page.pictures if images else ():
+    pictures = _pictures(page, keep) if images else {}
+    blocks: list[Block] = []
+    seen: dict[str, int] = {}
+    count = 0
+    for position, block in enumerate(page.blocks):
+        blocks += pictures.get(position, ())
+        if not keep[position]:
+            continue
+        count += 1
+        shortest = _PHRASE if count - seen.get(block.text, 0) <= _ECHO else _PARAGRAPH
+        doubled = block.text in seen and len(block.text) >= shortest
+        seen[block.text] = count
+        if not doubled or block.flags & p.PRE or block.element in cells:
+            blocks.append(block)
+    return [*blocks, *pictures.get(len(keep), ())]
+
+
+def _pictures(page: Page, keep: Mask) -> dict[int, list[Block]]:
+    pictures: dict[int, list[Block]] = {}
+    for position, picture in page.pictures:
         before = position > 0 and keep[position - 1]
         after = position < len(keep) and keep[position]
         in_text = picture.flags & (p.ARTICLE | p.MAIN) and not picture.flags & _CHROME
         if (before and after) or ((before or after) and in_text):
-            pictures[position].append(picture)
-    blocks: list[Block] = []
-    seen: set[str] = set()
-    for position, block in enumerate(page.blocks):
-        blocks += pictures.get(position, ())
-        if keep[position] and block.text not in seen:
-            blocks.append(block)
-            if len(block.text) >= _PARAGRAPH and not block.flags & (p.PRE | p.TABLE | p.HEADING):
-                seen.add(block.text)
-    return blocks + pictures[len(keep)]
+            pictures.setdefault(position, []).append(picture)
+    return pictures
