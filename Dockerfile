@@ -16,7 +16,8 @@ RUN uv pip install --quiet --python /opt/sluice --require-hashes -r "requirement
 
 COPY . .
 RUN hatchling build --target wheel \
-    && uv pip install --quiet --python /opt/sluice --no-deps dist/*.whl
+    && uv pip install --quiet --python /opt/sluice --no-deps dist/*.whl \
+    && rm -f /opt/sluice/.lock
 
 FROM ${BASE_IMAGE}
 LABEL org.opencontainers.image.title="Sluice" \

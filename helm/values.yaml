@@ -59,14 +59,14 @@ drain:
   # Then requests in flight get this long.
   timeoutSeconds: 125
 
-# For one server process and two extraction workers: docs/deploy.md has the measurements.
+# For one server process and two extraction workers, each of which may take 1 GiB for a huge page.
 # A CPU limit would only add latency.
 resources:
   requests:
     cpu: 500m
     memory: 512Mi
   limits:
-    memory: 1536Mi
+    memory: 2560Mi
 
 service:
   type: ClusterIP

@@ -1,8 +1,11 @@
+{{- /* Helm reads each number as a float, and a bare `off` as false. */}}
+{{- $toml := regexReplaceAll `(?m)( = -?\d+)\.0$` (toToml .Values.config) "${1}" }}
+{{- $toml = regexReplaceAll `(?m)^( *rate(_limit)? = )false$` $toml `${1}"off"` }}
 apiVersion: v1
 kind: ConfigMap
 metadata:
   {{- include "sluice.metadata" (list . "gateway" "") | nindent 2 }}
 data:
   sluice.toml: |
-    {{- toToml .Values.config | trim | nindent 4 }}
+    {{- trim $toml | nindent 4 }}
   blacklist.txt: {{ join "\n" .Values.blacklist | quote }}

@@ -1,0 +1,2 @@
+# The chart's own values.
+{}

@@ -1,0 +1,4 @@
+replicaCount: 1
+auth: {allowAnonymous: true}
+valkey: {enabled: false}
+podDisruptionBudget: {enabled: false}
