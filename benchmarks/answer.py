@@ -46,6 +46,10 @@ def page(seen: Seen) -> Send:
     return Send(f"<title>River {name}</title><article>{paragraphs}</article>", delay=DELAY)
 
 
+def more(_asked: object) -> dict[str, object]:
+    return {"missing": "Dams.", "queries": [f"dam {next(_numbers)}"]}
+
+
 def timed(server: Server, fields: dict[str, object], rounds: int) -> tuple[float, ...]:
     """Seconds to the first event, to the first sentence, and to the end."""
     body = {"query": f"How much silt does river {next(_numbers)} carry?", "stream": True, **fields}
@@ -56,7 +60,9 @@ def timed(server: Server, fields: dict[str, object], rounds: int) -> tuple[float
             last = line if line.startswith("data: ") else last
     reply = json.loads(last.removeprefix("data: "))
     read = sum(source["kind"] == "page" for source in reply["sources"])
-    if not (reply["generated"] and read and reply["rounds"] == rounds) or reply["failed"]:
+    searched = reply["usage"]["upstream_calls"] == len(reply["queries"])
+    whole = reply["generated"] and read and searched and reply["rounds"] == rounds
+    if not whole or reply["failed"]:
         sys.exit(f"The run took a short cut, so its time would flatter: {reply}")
     return seen["status"], seen["delta"], seen["done"]
 
@@ -105,7 +111,7 @@ def time_answers() -> None:
         missed = []
         print(f"{f'median of {RUNS}, in seconds':38}first event  first sentence    end  target")
         for name, (fields, rounds, target) in CASES.items():
-            model.on("gaps", {"missing": "Dams.", "queries": ["dams"]} if rounds > 1 else None)
+            model.on("gaps", more if rounds > 1 else None)
             runs = [timed(server, fields, rounds) for _ in range(RUNS)]
             event, sentence, end = map(statistics.median, zip(*runs, strict=True))
             print(f"{name:38}{event:11.3f}{sentence:16.2f}{end:7.2f}{target or '':>8}")
