@@ -18,6 +18,7 @@ _MARKUP = re.compile(
     r"|(?<![\w*])\*(?=[^\s*][^*]{0,200}\*|\*+\w)|(?<=\w)\*(?=\w[^*]{0,200}\*)"
     r"|(?<!\w)_(?=[^\s]{1,60}_(?!\w))"
 )
+_MARKUP_SIGN = re.compile(r"[`<\]~\\*_]")
 _UNRAISED = re.compile(r"st|nd|rd|th|er|re|ème|[®™℠©°*†‡$€£,\s]+")
 _BACKTICKS = re.compile(r"`+")
 _UNSAFE_IN_TARGET = re.compile(r"[\s()<>|\\\"]")
@@ -39,9 +40,12 @@ def write_inline(block: Block, style: Style) -> list[str]:
         wanted |= p.LINK
     if style.markdown:
         wanted |= p.CODE if block.flags & p.HEADING else p.CODE | p.BOLD | p.ITALIC
-    present = 0
+    present, only_words = 0, True
     for _, element in block.runs:
         present |= element.flags
+        only_words &= element.tag not in ("br", "img")
+    if only_words and not present & wanted:
+        return [_escape(block.text) if style.markdown else block.text]
     text = _write(block.runs, [layer for layer in _LAYERS if layer & present & wanted], style, 0)
     return [line for part in text.split(_LINE_BREAK) if (line := " ".join(part.split()))]
 
@@ -92,8 +96,12 @@ def _plain(runs: Sequence[Run], style: Style, *, escape: bool) -> str:
             parts += [text if el.flags & p.MATHS else _image(el, style) for text, el in group]
         else:
             text = "".join([text for text, _ in group])
-            parts.append(_MARKUP.sub(r"\\\g<0>", text) if escape else text)
+            parts.append(_escape(text) if escape else text)
     return "".join(parts)
+
+
+def _escape(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", text) if _MARKUP_SIGN.search(text) else text
 
 
 def _trim(text: str) -> tuple[str, str, str]:

@@ -72,6 +72,7 @@ def lay_out(page: Page) -> Layout:
     rows = [[0, 0, len(page.blocks), 0, 0, 0]]
     names: list[int] = []
     named: list[int] = []
+    counts: list[int] = []
     for index, element in enumerate(elements):
         if not end[index] or not index:
             continue
@@ -86,9 +87,13 @@ def lay_out(page: Page) -> Layout:
         row[4] = (row[4] * 1000003 + kind) & 0xFFFFFFFFFF
         row[5] = (row[5] * 1000003 + tag) & 0xFFFFFFFFFF
         names += words
-        named += [group] * len(words)
+        named.append(group)
+        counts.append(len(words))
     parent, first, last, depth, path, tag_path = np.array(rows, np.int64).T.copy()
-    pairs = np.sort(np.array(named, np.int64) << 32 | np.array(names, np.int64))
+    pairs = np.sort(
+        np.repeat(np.array(named, np.int64), counts) << 32
+        | np.fromiter(names, np.int64, len(names))
+    )
     pairs = pairs[np.diff(pairs, prepend=-1) > 0]
     groups = np.array([group_of[block.element] for block in page.blocks], np.int64)
     return Layout(
@@ -115,24 +120,36 @@ def _extents(page: Page) -> tuple[list[int], list[int]]:
 
 def _describe(element: Element) -> tuple[int, int, tuple[int, ...]]:
     attributes = element.attributes
+    if not attributes:
+        return _hash_class(element.tag[:_MAX_NAME], "")
     tag, kind, words = _hash_class(
         element.tag[:_MAX_NAME], (attributes.get("class") or "")[:_MAX_NAME]
     )
     if not _NAMING.isdisjoint(attributes):
         for name in _NAMING.intersection(attributes):
-            words += _hash_words((attributes[name] or "")[:_MAX_NAME])
+            words += _hash_name((attributes[name] or "")[:_MAX_NAME])[2]
     return tag, kind, words
 
 
 @lru_cache(maxsize=2048)
 def _hash_class(tag: str, classes: str) -> tuple[int, int, tuple[int, ...]]:
-    # Later classes and numbers tell apart the items of one list (`post post-12 odd`).
-    leading = classes.split(None, 1)[:1]
-    kind = crc32(_DIGITS.sub("", " ".join(leading)).encode(), own := crc32(f"<{tag}>".encode()))
-    whole = [crc32(f".{name}".encode()) for name in classes.lower().split()[:4]]
-    return own, kind, (own, *whole, *_hash_words(f"{classes} {tag if '-' in tag else ''}"))
+    own = crc32(f"<{tag}>".encode())
+    kind, words = own, [own, *_hash_words(tag)] if "-" in tag else [own]
+    for position, name in enumerate(classes.split()):
+        stem, whole, parts = _hash_name(name)
+        words += parts
+        if position < 4:
+            words.append(whole)
+        # Later classes and numbers tell apart the items of one list (`post post-12 odd`).
+        if not position:
+            kind = crc32(stem, own)
+    return own, kind, tuple(words)
 
 
-@lru_cache(maxsize=2048)
+@lru_cache(maxsize=8192)
+def _hash_name(name: str) -> tuple[bytes, int, tuple[int, ...]]:
+    return _DIGITS.sub("", name).encode(), crc32(f".{name.lower()}".encode()), _hash_words(name)
+
+
 def _hash_words(name: str) -> tuple[int, ...]:
-    return tuple([crc32(word.lower().encode()) for word in _NAME.findall(name)])
+    return tuple(map(crc32, " ".join(_NAME.findall(name)).lower().encode().split()))

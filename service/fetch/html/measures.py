@@ -32,6 +32,7 @@ _CHARACTERS = {
     "quotes": '"“”«»',
     "separators": "|•·/»›>©",
 }
+_MARKED = p.LINK | p.BOLD | p.ITALIC
 _TAGS = ("p", "li", "div", "td", "th", "dt", "dd", "section", "summary")
 _KINDS = (
     r"article|blogposting",
@@ -76,8 +77,9 @@ def measure(page: Page, metadata: Metadata, url: str) -> Measures:
     # Chinese and Japanese are written without spaces, at about two characters a word.
     blocks["size"] = np.maximum(count + blocks.pop("ideographs") / 2, 0.5)
     for name, text in (("title", metadata.title), ("description", metadata.description)):
-        known = sorted(set(_hash_words(text.lower().encode().translate(_WORD_BYTES))))
-        shared = np.bincount(worded, np.isin(words, known), len(texts))
+        known = set(_hash_words(text.lower().encode().translate(_WORD_BYTES)).tolist())
+        keys = np.array([*sorted(known), 1 << 32])
+        shared = np.bincount(worded, keys[np.searchsorted(keys, words)] == words, len(texts))
         blocks[f"in_{name}"] = shared / np.maximum(count, 1)
         blocks[f"is_{name}"] = shared / np.maximum(count, len(known) + 0.1)
     return Measures(
@@ -130,6 +132,8 @@ def _markup(page: Page, url: str) -> dict[str, Floats]:
                 images += element.tag == "img"
                 continue
             total += size
+            if not element.flags & _MARKED:
+                continue
             if element.flags & p.LINK:
                 linked += size
                 links += element.href is not href

@@ -1,5 +1,8 @@
 """The steps from HTML to text, in order."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal
 
@@ -36,6 +39,19 @@ class Extracted:
     refresh_url: str | None = None  # where a prompt `meta` refresh leads
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A page becomes many objects and no cycles, which the collector would only scan in vain."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_collector_paused()
 def extract(
     html: str,
     url: str,
@@ -63,7 +79,7 @@ def extract(
             text = _main_text(page, metadata, url, style, model or shipped_model())
         if extractor == "trafilatura" or _is_suspiciously_short(text, page):
             text = max(text, with_trafilatura(tree, page, style), key=len)
-        text = strip_invisible(text).strip()
+        text = strip_invisible(text).rstrip().lstrip("\n")
     return Extracted(
         text=text,
         title=metadata.title,

@@ -144,7 +144,7 @@ class _Reader:
             return False
         if above.flags & p.PRE:
             self._start_code_line(tag, attributes, above)
-        elif is_box:
+        elif is_box and self._runs:
             self._flush()
         box = len(elements) if is_box else above.box
         elements.append(Element(tag, attributes, parent, flags, href, box))
