@@ -35,6 +35,8 @@ drills: .venv/.dev  ## Every fault drill, ten times in a row
 	for round in 1 2 3 4 5 6 7 8 9 10; do $(PYTEST) -q -m drill tests/fleet tests/search || exit; done
 
 test-slow: .venv/.dev  ## The tests that download and run real models
+	$(BIN)/python scripts/smollm.py
+	$(BIN)/sluice download-model
 	$(PYTEST) -m slow $(ARGS)
 
 test-deploy: .venv/.dev  ## The image, the chart on a real API server, the dashboard's queries

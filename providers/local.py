@@ -59,9 +59,14 @@ def build(query: Query, account: Account) -> Request:
     words = " OR ".join(map(_phrase, dict.fromkeys(_words(lifted.text)))) or '""'
     required = (*lifted.phrases, *draft.carry("exactTerms", query.exact_terms))
     excluded = (*lifted.excluded, *draft.carry("excludeTerms", query.exclude_terms))
-    match = " AND ".join([f"({words})", *map(_phrase, required)])
-    match = " NOT ".join([f"({match})", *map(_phrase, excluded)])
-    return draft.request("GET", "/", origin="local://", params={"q": match, "limit": query.count})
+    # The index holds long files in parts, so it checks these apart, on the whole file.
+    wanted = {
+        "match": words,
+        "required": list(map(_phrase, required)),
+        "excluded": list(map(_phrase, excluded)),
+        "limit": query.count,
+    }
+    return draft.request("POST", "/", origin="local://", json=wanted)
 
 
 def parse(reply: Reply, request: Request, query: Query, account: Account) -> Page:

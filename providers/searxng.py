@@ -1,6 +1,5 @@
 """The operator's own SearXNG, or its ancestor Searx, which takes the same request."""
 
-import json
 import re
 from dataclasses import replace
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 from providers import locales
 from providers.draft import Draft, filters, with_params
 from providers.engine import Account, Capabilities, Engine, Hit, Option, Page, Reply, Request
-from providers.errors import AuthFailed, Blocked, EngineError, Rejected, Unavailable
+from providers.errors import AuthFailed, Blocked, EngineError, Unavailable
 from providers.hits import collect, hit, phrases
 from providers.operators import Syntax, compose
 from providers.query import Query, Recent
@@ -24,10 +23,7 @@ CAPABILITIES = Capabilities(
     filters=filters("content_country", "search_lang", "date_range", "safesearch", "topic"),
     checked="recordings",
     page_size=20,
-    options=(
-        Option("engines", "The instance's engines to ask, separated by commas."),
-        Option("headers", "Headers for a proxy in front of the instance, as a JSON object."),
-    ),
+    options=(Option("engines", "The instance's engines to ask, separated by commas."),),
     notes="Needs your own instance, with `json` in `search.formats` and the limiter off. "
     "A country works only together with a language.",
 )
@@ -56,7 +52,7 @@ def build(query: Query, account: Account) -> Request:
     }
     # The limiter refuses a client that takes no HTML or names no language.
     headers = {"Accept": "application/json, text/html;q=0.9", "Accept-Language": "en"}
-    return draft.request("GET", "/search", params=params, headers=headers | _headers(account))
+    return draft.request("GET", "/search", params=params, headers=headers)
 
 
 def _language(draft: Draft) -> str | None:
@@ -64,18 +60,6 @@ def _language(draft: Draft) -> str | None:
         return None
     country = draft.first("content_country") or locales.region(tag)
     return f"{locales.base(tag)}-{country}" if country else locales.base(tag)
-
-
-def _headers(account: Account) -> dict[str, str]:
-    if not (setting := account.options.get("headers")):
-        return {}
-    try:
-        headers = {name: value.strip() for name, value in json.loads(setting).items()}
-    except (ValueError, AttributeError):
-        headers = {"": ""}
-    if not all(re.fullmatch(r"[\w-]+\n[ -~]*", f"{k}\n{v}", re.A) for k, v in headers.items()):
-        raise Rejected("SLUICE_ENGINES__SEARXNG__HEADERS must be a JSON object of header values")
-    return headers
 
 
 def parse(reply: Reply, request: Request, query: Query, account: Account) -> Page:

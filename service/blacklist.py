@@ -19,7 +19,6 @@ _MAX_LOGGED = 20
 class Blacklist:
     def __init__(self, listed: Sequence[str], file: Path | None) -> None:
         self.sites = Sites(listed)
-        self.problems: list[str] = []
         self._listed = listed
         self._file = file
         self._version: tuple[int, ...] | None = None
@@ -33,7 +32,7 @@ class Blacklist:
             return
         found = read_site_file(self._file.read_bytes())
         self.sites.replace(chain(self._listed, found.sites))
-        self._version, self.problems = version, found.problems
+        self._version = version
         for problem in found.problems[:_MAX_LOGGED]:
             log.warning("blacklist_line_skipped", file=str(self._file), problem=problem)
         log.info("blacklist_loaded", sites=len(found.sites), skipped=len(found.problems))

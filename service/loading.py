@@ -1,5 +1,6 @@
 """Reads the settings from flags, the environment, `.env` and TOML, and says what is wrong."""
 
+import json
 import os
 import re
 import tomllib
@@ -8,16 +9,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from dotenv import dotenv_values
+from dotenv.parser import parse_stream
 from pydantic import BaseModel, ValidationError
-from pydantic_settings import (
-    BaseSettings,
-    InitSettingsSource,
-    PydanticBaseSettingsSource,
-    SettingsError,
-)
 
 from providers.registry import engines
+from providers.routes import known_name
 from service.api.config import CallerSettings
 from service.models.base import nearest
 from service.search.config import EngineSettings
@@ -26,6 +22,8 @@ from service.settings import Settings
 CONFIG_VARIABLE = "SLUICE_CONFIG"
 # Not settings, and no mistake either: the client's, the tests', and those that Kubernetes injects.
 _NOT_OURS = re.compile(r"SLUICE_(CONFIG|URL|API_KEY|TEST_\w+|(\w*_)?(PORT|SERVICE)(_\w+)?)")
+
+Place = tuple[str, ...]  # a setting's names, from the outermost section in
 
 
 class BadSettings(Exception):
@@ -40,21 +38,32 @@ class Loaded:
 
 def load() -> Loaded:
     """Flags arrive as variables, which is how they also reach the server's other processes."""
-    try:
-        variables = dotenv_values(".env", encoding="utf-8-sig") | dict(os.environ)
-    except (OSError, ValueError) as error:
-        raise BadSettings(f".env cannot be read as UTF-8 text ({type(error).__name__})") from None
-    given = {name.upper(): value for name, value in variables.items() if value}
+    variables = (*_read_dotenv(Path(".env")), *os.environ.items())
+    given = {name.upper(): value.strip() for name, value in variables if value.strip()}
     toml = _read_toml(Path(given[CONFIG_VARIABLE])) if CONFIG_VARIABLE in given else {}
+    values: dict[str, Any] = {}
+    for place, value in (*_vendor_values(given), *_leaves((), toml), *_our_values(given)):
+        _put(values, place, value)
     try:
-        settings = _settings(toml, _vendor_values(given))
+        settings = Settings.model_validate(values)
     except ValidationError as error:
         raise BadSettings(_first_problem(error)) from None
-    except SettingsError as error:
-        field = re.search(r'field "(\w+)"', str(error))
-        name = f"SLUICE_{field[1].upper()}" if field else "A setting"
-        raise BadSettings(f"{name}: a value is not valid JSON") from None
     return Loaded(settings, [*_unknown_names(given, toml), *_unknown_options(settings)])
+
+
+def _read_dotenv(path: Path) -> list[tuple[str, str]]:
+    """Values are taken as written, since a key may hold `${`. Other programs' lines may be odd."""
+    if not path.is_file():
+        return []
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            bindings = list(parse_stream(file))
+    except (OSError, ValueError) as error:
+        raise BadSettings(f".env cannot be read as UTF-8 text ({type(error).__name__})") from None
+    for binding in bindings:
+        if binding.error and (name := re.search(r"SLUICE_\w+", binding.original.string)):
+            raise BadSettings(f"{name[0]}: its line in .env cannot be read; check its quotes")
+    return [(each.key, each.value) for each in bindings if each.key and each.value]
 
 
 def _read_toml(path: Path) -> dict[str, Any]:
@@ -66,33 +75,44 @@ def _read_toml(path: Path) -> dict[str, Any]:
         raise BadSettings(f"{path}: {error}") from None
 
 
-def _vendor_values(given: Mapping[str, str]) -> dict[str, Any]:
+def _leaves(place: Place, value: Any) -> Iterator[tuple[Place, Any]]:
+    if isinstance(value, dict):
+        for name, inner in value.items():
+            yield from _leaves((*place, name), inner)
+    elif place:
+        yield place, value
+
+
+def _vendor_values(given: Mapping[str, str]) -> Iterator[tuple[Place, Any]]:
     """What the vendors' usual variables, such as BRAVE_API_KEY, say."""
-    sections: dict[str, dict[str, str]] = {}
     for engine in engines().values():
         can = engine.capabilities
         names = {"api_key": can.key_env} | {option.name: option.env for option in can.options}
         for setting, variables in names.items():
             if value := next(filter(None, map(given.get, variables)), None):
-                sections.setdefault(can.account or can.name, {})[setting] = value
-    return {"engines": sections}
+                yield ("engines", can.account or can.name, setting), value
 
 
-def _settings(*weaker: dict[str, Any]) -> Settings:
-    class Layered(Settings):
-        @classmethod
-        def settings_customise_sources(
-            cls,
-            settings_cls: type[BaseSettings],
-            init_settings: PydanticBaseSettingsSource,
-            env_settings: PydanticBaseSettingsSource,
-            dotenv_settings: PydanticBaseSettingsSource,
-            file_secret_settings: PydanticBaseSettingsSource,
-        ) -> tuple[PydanticBaseSettingsSource, ...]:
-            rest = (InitSettingsSource(settings_cls, values) for values in weaker)
-            return (env_settings, dotenv_settings, *rest)
+def _our_values(given: Mapping[str, str]) -> Iterator[tuple[Place, Any]]:
+    for name, text in sorted(given.items()):
+        if name.startswith("SLUICE_"):
+            try:
+                value = json.loads(text) if text.startswith("{") else text
+            except ValueError:
+                raise BadSettings(f"{name}: is not a valid JSON object") from None
+            yield from _leaves(tuple(name.lower().split("_", 1)[1].split("__")), value)
 
-    return Layered()
+
+def _put(values: dict[str, Any], place: Place, value: Any) -> None:
+    """Names get one spelling first, so that sources add to a section and never replace it."""
+    names = list(place)
+    if len(names) > 1 and names[0] in ("engines", "callers"):
+        names[1] = (names[0] == "engines" and known_name(names[1])) or names[1].lower()
+    for name in names[:-1]:
+        if not isinstance(values.get(name), dict):
+            values[name] = {}
+        values = values[name]
+    values[names[-1]] = value
 
 
 def _first_problem(error: ValidationError) -> str:

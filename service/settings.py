@@ -5,7 +5,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import (
     AfterValidator,
+    BaseModel,
     BeforeValidator,
+    ConfigDict,
     Field,
     FilePath,
     IPvAnyNetwork,
@@ -13,7 +15,6 @@ from pydantic import (
     field_validator,
     model_validator,
 )
-from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from providers.registry import engines as all_engines
 from providers.routes import known_name
@@ -35,19 +36,10 @@ def split_bind(bind: str) -> tuple[str, int]:
     return host.strip("[]"), int(port)
 
 
-class Settings(BaseSettings):
+class Settings(BaseModel):
     """No field here may be named `port` or `*_port`: Kubernetes injects such variables."""
 
-    model_config = SettingsConfigDict(
-        env_prefix="SLUICE_",
-        env_nested_delimiter="__",
-        env_ignore_empty=True,
-        env_file=".env",
-        env_file_encoding="utf-8-sig",
-        dotenv_filtering="match_prefix",
-        extra="ignore",
-        hide_input_in_errors=True,
-    )
+    model_config = ConfigDict(hide_input_in_errors=True)
 
     redis_url: SecretStr | None = Field(
         None, description="Redis or Valkey, for state shared by replicas. Unset: bounded memory."
@@ -140,14 +132,13 @@ class Settings(BaseSettings):
         for name in sections:
             if known_name(name) in (None, "auto"):
                 raise ValueError(f"{name!r} is not an engine.{nearest(name, all_engines())}")
-        return {str(known_name(name)): section for name, section in sections.items()}
+        return sections
 
     @model_validator(mode="after")
     def _callers_have_keys(self) -> Self:
         pairs = {split_key(pair) for pair in self.api_keys}
         if len({key for _, key in pairs}) < len(pairs):
             raise ValueError("SLUICE_API_KEYS: two names have the same key")
-        self.callers = {name.lower(): caller for name, caller in self.callers.items()}
         # A misspelt name would silently lift that caller's limits.
         for name in self.callers.keys() - ({name for name, _ in pairs} or {"anonymous"}):
             raise ValueError(

@@ -38,7 +38,7 @@ class Answerer:
         gathering = call.within(call.remaining() * (1 if request.plan_only else _GATHERING_TIME))
         tasks = Tasks(self._model, gathering, Allowance(cap * _GATHERING_TOKENS), today)
         request, reply = await self._understand(request, tasks)
-        search_seconds = self._searcher.default_timeout(request)
+        search_seconds = self._searcher.default_timeout(request, call.caller)
         inquiry = Inquiry(self._builder, tasks, request, reply, search_seconds)
         queries = await inquiry.plan()
         if request.plan_only:

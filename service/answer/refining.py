@@ -43,7 +43,7 @@ class Refiner:
             plan = {"query": queries[0], "mode": "expand", "round": 1, "queries": queries}
             call.emit("plan", {**plan, "reason": "`expand` is set."})
 
-        searching = call.within(self._searcher.default_timeout(request))
+        searching = call.within(self._searcher.default_timeout(request, call.caller))
         reply = await self._searcher.search(request, queries, searching)
         reply.warnings += warnings
         tasks = replace(tasks, keep=self._narrowed(keep, reply))

@@ -109,7 +109,7 @@ def _method(operation: Operation, method: str, schemas: Json) -> Json:
     if operation.request and method == "GET":
         parameters += _query_parameters(schemas[operation.request.__name__])
     elif operation.request:
-        media = {"schema": _ref(operation.request)}
+        media: Json = {"schema": _ref(operation.request)}
         media |= {"example": operation.example} if operation.example else {}
         described["requestBody"] = {"required": True, "content": {"application/json": media}}
     if parameters:

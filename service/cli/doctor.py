@@ -68,10 +68,12 @@ async def _checks(gateway: "Gateway", settings: "Settings") -> list[Check]:
     router = gateway.searcher.router
     route = [backend.name for backend in router.auto(Caller())]
     # Keyless engines are always usable, but are tried only if the operator relies on them.
+    # A model vendor's key is often in the environment for some other purpose.
     chosen = [
         backend
         for name, backend in router.backends.items()
-        if name in route or name in settings.route or name in settings.engines
+        if name in (*route, *settings.route)
+        or (name in settings.engines and backend.capabilities.kind != "model")
     ]
     detail = ", ".join(route) or str(router.unconfigured("auto").detail)
     tried = await asyncio.gather(_try_redis(gateway), *(_try_engine(gateway, b) for b in chosen))
@@ -84,7 +86,7 @@ def _blacklist(settings: "Settings") -> list[Check]:
     if not settings.blacklist_file:
         return []
     found = read_site_file(settings.blacklist_file.read_bytes())
-    problems = [Check("blacklist", False, problem) for problem in found.problems[:20]]
+    problems = [Check("blacklist", False, problem) for problem in found.problems]
     return problems or [Check("blacklist", True, f"{len(found.sites)} sites")]
 
 

@@ -7,7 +7,7 @@ from contextlib import aclosing, asynccontextmanager
 
 import structlog
 
-from service.call import Call
+from service.call import Call, Caller
 from service.fetch.client import Client
 from service.fetch.config import FetchSettings
 from service.fetch.errors import Failed, too_large
@@ -103,7 +103,7 @@ class Fetcher:
         visit = Visit(options, call.deadline, (self._blacklist, blacklist or Sites()))
         try:
             async with asyncio.timeout(call.remaining()):
-                page = await self._read(tidy(url), visit, cache)
+                page = await self._read(tidy(url), visit, cache, call.caller)
         except Failed as failure:
             page = _failed(failure, visit)
         except TimeoutError:
@@ -118,9 +118,11 @@ class Fetcher:
             page.cache = "off"
         return page
 
-    async def _read(self, url: str, visit: Visit, mode: CacheMode) -> Page:
+    async def _read(self, url: str, visit: Visit, mode: CacheMode, caller: Caller) -> Page:
         scheme = scheme_of(url)
         if scheme == "local":
+            if caller.engines is not None and "local" not in caller.engines:
+                raise Failed("address_forbidden", "This key may not use the `local` engine.")
             return await self._read_local(url, visit.options)
         if scheme == "data":
             return await self._read_bytes(*data_url(url), "", visit.options)

@@ -35,7 +35,7 @@ class Gateway:
             call = Call.start(caller, request.timeout or MODEL_TIMEOUT, listener)
             reply = await self.refiner.search(request, call)
         else:
-            timeout = request.timeout or self.searcher.default_timeout(request)
+            timeout = request.timeout or self.searcher.default_timeout(request, caller)
             call = Call.start(caller, timeout, listener)
             reply = await self.searcher.search(request, request.phrasings, call)
         if request.fetch_pages and reply.results:
@@ -65,7 +65,7 @@ class Gateway:
         self, request: ContextRequest, caller: Caller, listener: Listener | None = None
     ) -> ContextReply:
         given = "timeout" in request.model_fields_set
-        timeout = request.timeout if given else self.searcher.default_timeout(request)
+        timeout = request.timeout if given else self.searcher.default_timeout(request, caller)
         return await self.builder.build(request, Call.start(caller, timeout, listener))
 
     async def answer(

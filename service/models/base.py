@@ -12,6 +12,7 @@ from pydantic_core import PydanticCustomError
 
 MAX_TIMEOUT = 300
 _MAX_DEPTH = 32
+_MAX_ITEMS = 5000  # above every field's own limit, and low enough to be checked quickly
 _NOT_TEXT = re.compile("[\x00\ud800-\udfff]")
 
 CacheMode = Literal["use", "refresh", "off"]
@@ -50,6 +51,8 @@ def _check_text(name: str, value: Any, depth: int = 0) -> None:
             what = "a NUL character" if found[0] == "\x00" else "a lone surrogate"
             raise invalid("invalid_text", f"{name}: contains {what} at position {found.start()}")
     elif isinstance(value, list | dict):
+        if len(value) > _MAX_ITEMS:
+            raise invalid("too_long", f"{name}: has more than {_MAX_ITEMS} items")
         if depth >= _MAX_DEPTH:
             raise invalid("too_deep", f"{name}: nested more than {_MAX_DEPTH} levels deep")
         for item in value if isinstance(value, list) else (*value, *value.values()):

@@ -1,10 +1,10 @@
-"""Lists as people write them: a JSON array, or one string with commas."""
+"""Lists as people write them: a JSON array, or one string with commas or line breaks."""
 
 import json
+import re
 from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field
-from pydantic_settings import NoDecode
 
 from service.models.base import invalid
 from service.text.sites import parse_site
@@ -13,14 +13,13 @@ T = TypeVar("T")
 
 
 def split_commas(value: Any) -> Any:
-    if isinstance(value, str):
-        value = [value]
-    if not isinstance(value, list):
+    """Within a list, an item with a path stays whole, since a URL may hold commas."""
+    if not isinstance(value, str | list):
         return value
     items: list[Any] = []
-    for item in value:
-        if isinstance(item, str):
-            items += filter(None, map(str.strip, item.split(",")))
+    for item in [value] if isinstance(value, str) else value:
+        if isinstance(item, str) and (item is value or "/" not in item):
+            items += filter(None, map(str.strip, re.split(r"[,\r\n\t]", item)))
         else:
             items.append(item)
     return items
@@ -43,7 +42,7 @@ def parse_sites(entries: list[str]) -> list[str]:
 
 
 # For settings.
-CommaList = Annotated[list[T], NoDecode, BeforeValidator(_json_or_commas)]
+CommaList = Annotated[list[T], BeforeValidator(_json_or_commas)]
 
 # For requests. Give the entries to `Sites`.
 SiteList = Annotated[

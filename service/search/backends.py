@@ -2,9 +2,11 @@
 
 import hashlib
 import json
+from base64 import b64encode
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from urllib.parse import quote, unquote, urlsplit
 
 from providers.engine import Account, Capabilities, Engine
 from providers.registry import engines
@@ -13,23 +15,26 @@ from service.store.config import parse_rate
 from service.store.types import Budget, Rate
 
 # Engines that share a vendor's account share these too, unless they set their own.
-_INHERITED = ("api_key", "base_url", "rate", "timeout", "cache_ttl")
+_INHERITED = ("api_key", "base_url", "headers", "rate", "timeout", "cache_ttl")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Backend:
     name: str
     engine: Engine
     accounts: tuple[Account, ...]  # one for each key
     lanes: tuple[str, ...]  # the store's name for each of those
+    headers: Mapping[str, str]  # the operator's own, for every call
+    secrets: tuple[str, ...]  # what a vendor might echo, and no caller may see
     missing: str | None  # what to set, where the engine cannot be used yet
     rate: Rate | None
     timeout: float
     cache_ttl: float | None
     price: float
     token_prices: tuple[float, float]
-    budget: Budget
+    budgets: tuple[Budget, ...]
     identity: str  # differs between replicas whose settings would give different results
+    usual_seconds: float = 0  # a moving average of its answers' times, in this process
 
     @property
     def capabilities(self) -> Capabilities:
@@ -78,6 +83,21 @@ def _missing(can: Capabilities, settings: EngineSettings, options: Mapping[str, 
     return f"set {names}" if needed else None
 
 
+def _headers(settings: EngineSettings) -> dict[str, str]:
+    headers = {name.lower(): value.get_secret_value() for name, value in settings.headers.items()}
+    if login := urlsplit(settings.base_url or "").netloc.rpartition("@")[0]:
+        headers.setdefault("authorization", f"Basic {b64encode(unquote(login).encode()).decode()}")
+    return headers
+
+
+def _secrets(settings: EngineSettings, headers: Mapping[str, str]) -> tuple[str, ...]:
+    found = [key.get_secret_value() for key in settings.api_key]
+    found += [value.rpartition(" ")[2] for value in headers.values()]  # without `Basic` or `Bearer`
+    found.append(unquote(urlsplit(settings.base_url or "").password or ""))
+    forms = {form for secret in found for form in (secret, quote(secret, safe=""))}
+    return tuple(sorted(filter(None, forms), key=len, reverse=True))
+
+
 def _backend(engine: Engine, sections: Mapping[str, EngineSettings], user_agent: str) -> Backend:
     can = engine.capabilities
     section = can.account or can.name
@@ -86,8 +106,8 @@ def _backend(engine: Engine, sections: Mapping[str, EngineSettings], user_agent:
     settings = _merged(shared, own)
     # A route's section, such as `google`, is its one engine's own.
     priced = own if can.name in sections or section in engines() else shared
-    own_cap = own.model_fields_set & {"daily_budget", "monthly_budget"}
-    capped = (can.name, own) if own_cap else (section, shared)
+    capped = {section: shared, can.name: own}
+    headers = _headers(settings)
     keys: list[str | None] = [key.get_secret_value() for key in settings.api_key]
     options = _options(can, settings)
     rate = settings.rate or (keys and can.keyed_rate) or can.rate
@@ -96,6 +116,8 @@ def _backend(engine: Engine, sections: Mapping[str, EngineSettings], user_agent:
         engine=engine,
         accounts=tuple(Account(settings.base_url, k, options, user_agent) for k in keys or [None]),
         lanes=tuple(f"{section}:{_digest(f'{settings.base_url} {k}')}" for k in keys or [None]),
+        headers=headers,
+        secrets=_secrets(settings, headers),
         missing=_missing(can, settings, options),
         rate=parse_rate(rate) if rate else None,
         timeout=settings.timeout or can.timeout,
@@ -105,7 +127,10 @@ def _backend(engine: Engine, sections: Mapping[str, EngineSettings], user_agent:
             can.token_prices[0] if priced.input_price is None else priced.input_price,
             can.token_prices[1] if priced.output_price is None else priced.output_price,
         ),
-        budget=Budget(f"engine:{capped[0]}", capped[1].daily_budget, capped[1].monthly_budget),
+        budgets=tuple(
+            Budget(f"engine:{name}", caps.daily_budget, caps.monthly_budget)
+            for name, caps in capped.items()
+        ),
         identity=f"{can.name}:{_digest(repr((settings.base_url, sorted(options.items()))))}",
     )
 

@@ -14,14 +14,14 @@ from service.search.backends import Backend
 from service.search.credibility import Credibility
 from service.search.relevance import Relevance
 from service.search.sieve import Sieve, newest_first
-from service.search.upstream import Allowance, Upstream
+from service.search.timing import Allowance
+from service.search.upstream import Upstream
 from service.telemetry import metrics
 from service.text.sites import Sites
 from service.text.urls import canonical, host_of
 
 _USUAL_PAGE = 10
 _MAX_STEPS = 6  # calls that one page may take, whatever the engine's module asks for
-_LATER_PAGE_WAIT = 2.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,9 +101,7 @@ class Collector:
             if not (page.more and len(self._seen) > known and self._wants_more()):
                 return
             build = self._follow(page.more)
-            # With results in hand, another page is not worth the rest of the deadline.
-            allowance.calling = min(allowance.calling, self._backend.timeout)
-            allowance.waiting = min(allowance.waiting, _LATER_PAGE_WAIT)
+            allowance.for_another_page(self._backend)
 
     def _first_request(self) -> tuple[Query, Callable[[Account], Request]]:
         """Asks for spare results where some will be dropped here, which saves a second call."""

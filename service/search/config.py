@@ -33,7 +33,7 @@ def _base_url(text: str) -> str:
         usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
     except ValueError:
         usable = False
-    if not usable or "?" in text or "#" in text:
+    if not usable or re.search(r"[?#\s]", text):
         raise ValueError("must be an http or https URL without a query, such as http://host:8080")
     return text.rstrip("/")
 
@@ -44,6 +44,13 @@ def _header_safe(key: SecretStr) -> SecretStr:
     return key
 
 
+def _printable(value: SecretStr) -> SecretStr:
+    if not re.fullmatch(r"[!-~]([ -~]*[!-~])?", value.get_secret_value()):
+        raise ValueError("a header's value may hold only ASCII text, without line breaks")
+    return value
+
+
+HeaderName = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")]
 RateText = Annotated[str, AfterValidator(_rate)]
 BaseUrl = Annotated[str, AfterValidator(_base_url)]
 Key = Annotated[SecretStr, AfterValidator(_header_safe)]
@@ -61,9 +68,13 @@ class EngineSettings(BaseModel):
     base_url: BaseUrl | None = Field(
         None, description="Replaces the vendor's origin. `searxng` needs it."
     )
+    headers: dict[HeaderName, Annotated[SecretStr, AfterValidator(_printable)]] = Field(
+        default_factory=dict,
+        description="More headers, for a proxy in front of the engine: JSON or a TOML table.",
+    )
     rate: RateText | None = Field(
         None,
-        description="The pace for each key, such as `1/second`, or `off`. "
+        description="The pace for each key, such as `1/second`, or `off`; calls are evenly spaced. "
         "Unset: the vendor's documented limit.",
     )
     timeout: float | None = Field(

@@ -21,11 +21,13 @@ class Findings(BaseModel):
     cost: float = 0  # what a caller who reuses it has saved
     failure: Failure | None = None
     retry_after: float | None = None
+    seconds_allowed: float = 0  # the time in which it failed
     cache: str = "miss"
 
     def as_stale(self, failed: "Findings") -> "Findings":
         """These results, in place of a failure, whose reports still say what went wrong."""
         when = self.results[0].metadata.retrieved_at
         warning = f"stale_results: no engine could answer, so these results date from {when}"
-        changes = {"engines": failed.engines, "warnings": [warning], "cache": "stale"}
+        warnings = [warning, *self.warnings]
+        changes = {"engines": failed.engines, "warnings": warnings, "cache": "stale"}
         return self.model_copy(update=changes)

@@ -4,6 +4,7 @@ import asyncio
 import json
 import sqlite3
 import threading
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from providers.engine import Reply, Request
@@ -19,8 +20,9 @@ _SCHEMA = """
 """
 _SEARCH = """
     SELECT title, url, snippet(pages, 1, '', '', '…', 48), date, author, language
-    FROM pages WHERE pages MATCH ? AND rank MATCH 'bm25(4.0, 1.0)' ORDER BY rank LIMIT ?
+    FROM pages WHERE pages MATCH ? AND rank MATCH 'bm25(4.0, 1.0)' {} ORDER BY rank LIMIT 1000
 """
+_HOLDING = "(SELECT url FROM pages WHERE pages MATCH ?)"
 # FTS5 takes quadratic time to choose a snippet in a long text, so files are indexed in parts.
 _PART = 20_000
 
@@ -58,8 +60,7 @@ class LocalIndex:
 
     async def answer(self, request: Request) -> Reply:
         abandoned = threading.Event()
-        match, limit = request.params["q"], int(request.params["limit"])
-        job = self._thread.submit(self._search, match, limit, abandoned)
+        job = self._thread.submit(self._search, abandoned, **request.json)
         try:
             return Reply(200, await asyncio.wrap_future(job))
         except sqlite3.OperationalError as error:
@@ -67,10 +68,21 @@ class LocalIndex:
         finally:
             abandoned.set()
 
-    def _search(self, match: str, limit: int, abandoned: threading.Event) -> bytes:
+    def _search(
+        self,
+        abandoned: threading.Event,
+        match: str,
+        limit: int,
+        required: Sequence[str] = (),
+        excluded: Sequence[str] = (),
+    ) -> bytes:
         best: dict[str, tuple[str, ...]] = {}  # each file's best part
         self._db.set_progress_handler(abandoned.is_set, 1000)
-        for row in self._db.execute(_SEARCH, (match, 1000)) if self.files else ():
+        terms = f"AND url IN {_HOLDING} " * len(required) + f"AND url NOT IN {_HOLDING} " * len(
+            excluded
+        )
+        values = (match, *required, *excluded)
+        for row in self._db.execute(_SEARCH.format(terms), values) if self.files else ():
             best.setdefault(row[1], row)
             if len(best) >= limit:
                 break

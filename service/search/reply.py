@@ -90,9 +90,10 @@ def write_reply(
     usage: Usage,
 ) -> SearchReply:
     answered = [each for each in found if not each.failure]
-    results = fuse([each.results for each in answered])[: options.result_count]
+    results = fuse([each.results for each in answered])
     if options.sort_results_by == "date" and len(answered) > 1:
         results = newest_first(results)
+    del results[options.result_count :]
     reports = [*plan.unconfigured, *(report for each in found for report in each.engines)]
     # Beside a failure, an empty list would pass for "there is nothing".
     failed = not answered or (not results and len(answered) < len(found))

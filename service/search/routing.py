@@ -65,11 +65,11 @@ class Router:
                 return list(routes)
         return [route] if (route := self.auto(caller, topic)) else []
 
-    def involves_model(self, choice: str) -> bool:
-        names = [
-            n for name in choice.split(",") for n in (self._listed if name == AUTO else [name])
-        ]
-        return any(self.backends[name].capabilities.kind == "model" for name in _members_of(names))
+    def involves_model(self, choice: str, caller: Caller) -> bool:
+        names = choice.split(",")
+        route = self.auto(caller) if AUTO in names else ()
+        named = (self.backends[name] for name in _members_of(set(names) - {AUTO}))
+        return any(backend.capabilities.kind == "model" for backend in (*route, *named))
 
     def unconfigured(self, name: str) -> EngineReport:
         members = (self._listed or KEYLESS) if name == AUTO else _members(name)
@@ -81,14 +81,16 @@ class Router:
         names = choice.split(",")
         routes: list[Route] = []
         unconfigured = []
+        named = frozenset(_members_of(name for name in names if name != AUTO))
         for name in names:
             found = self._auto_routes(caller, topic) if name == AUTO else self._named(name, caller)
-            routes += [route for route in found if route not in routes]
             if not found:
                 unconfigured.append(self.unconfigured(name))
+            elif name == AUTO:  # which must not pay again for an engine that is named beside it
+                found = [tuple(b for b in route if b.name not in named) for route in found]
+            routes += [route for route in found if route and route not in routes]
         if AUTO in names:
             return Plan(tuple(routes), unconfigured=tuple(unconfigured))
-        named = frozenset(_members_of(names))
         rest: Route = ()
         if fallback and any(self.backends[n].capabilities.kind not in _NO_FALLBACK for n in named):
             rest = tuple(b for b in self.auto(caller, topic) if b.name not in named)

@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 
 from providers.query import Query
-from service.call import Call, Refused
+from service.call import Call, Caller, Refused
 from service.models.base import CacheMode
 from service.models.search import Result, SearchOptions, SearchReply
 from service.search.backends import Backend
@@ -76,8 +76,8 @@ class Searcher:
         upstream = Upstream(backend, call, self._store, self._transport, settings.retries)
         return Collector(upstream, wanted, self._blacklist, self._credibility, settings.extra_pages)
 
-    def default_timeout(self, options: SearchOptions) -> float:
-        model_backed = self.router.involves_model(options.search_engine)
+    def default_timeout(self, options: SearchOptions, caller: Caller) -> float:
+        model_backed = self.router.involves_model(options.search_engine, caller)
         return MODEL_TIMEOUT if model_backed else DEFAULT_TIMEOUT
 
     async def search(

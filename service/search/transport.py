@@ -1,11 +1,10 @@
 """Sends an engine's request and brings back its reply, whole and of bounded size."""
 
-import base64
 import time
 from collections import deque
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
-from urllib.parse import unquote
 
 import httpx2
 
@@ -76,6 +75,10 @@ class Transport:
         self._browser: AsyncSession[Any] | None = None
 
     async def send(self, backend: Backend, request: Request) -> Reply:
+        if backend.headers:
+            # The engine's own come last, since one of them may be its key.
+            own = {name.lower(): value for name, value in request.headers.items()}
+            request = replace(request, headers={**backend.headers, **own})
         match backend.capabilities.transport:
             case "local":
                 return await self._local.answer(request)
@@ -100,9 +103,6 @@ class Transport:
             json=request.json,
             data=request.form,
         )
-        if userinfo := outgoing.url.userinfo:
-            basic = base64.b64encode(unquote(userinfo.decode()).encode()).decode()
-            outgoing.headers.setdefault("authorization", f"Basic {basic}")
         return await self._engines[name].send(outgoing)
 
     async def _as_browser(self, request: Request) -> Reply:

@@ -4,9 +4,8 @@ import asyncio
 import math
 import random
 import time
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from urllib.parse import quote
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import structlog
 
@@ -25,6 +24,7 @@ from providers.errors import (
 from providers.query import Query
 from service.call import Call, Caller
 from service.search.backends import Backend
+from service.search.timing import WORTH_CALLING, WORTH_WAITING, Allowance, had_fair_time
 from service.search.transport import Transport
 from service.store import Store
 from service.store.types import Ask, Budget, Denial, Penalty, Permit
@@ -32,11 +32,8 @@ from service.telemetry import metrics, tracing
 
 log = structlog.get_logger()
 
-_WORTH_CALLING = 0.05  # with less time than this, a call would only cost money
-_WORTH_WAITING = 5  # a longer Retry-After sets the key aside, in place of queueing
 _LONGEST_PAUSE = 24 * 3600
 _PARSE_IN_THREAD = 128 * 1024
-_REDACTED = "[redacted]"
 
 
 class Paced(RateLimited):
@@ -55,21 +52,11 @@ class OutOfTime(TimedOut):
     """The request's deadline came before the engine had had its fair time."""
 
 
-@dataclass(slots=True)
-class Allowance:
-    """The time that an engine may still take. Queueing for the pace is counted apart."""
-
-    calling: float
-    waiting: float
-
-
 def _penalty(error: EngineError) -> Penalty | None:
     asked = error.retry_after and min(error.retry_after, _LONGEST_PAUSE)
     match error:
         case Rejected() | OutOfTime():
             return None
-        case RateLimited() if asked and asked <= _WORTH_WAITING:
-            return Penalty("pace", asked, error.status)
         case RateLimited():
             return Penalty("lane", asked or 10, error.status)
         case QuotaSpent():
@@ -85,6 +72,10 @@ def _penalty(error: EngineError) -> Penalty | None:
             return Penalty("engine", 5, error.status, strikes=4)
 
 
+def _will_pass(denial: Denial) -> bool:
+    return denial.reason == "cooling_down" and denial.detail == RateLimited.status
+
+
 def _denied(denial: Denial, caller: Caller) -> EngineError:
     after = denial.retry_after
     if denial.reason == "paced":
@@ -97,10 +88,13 @@ def _denied(denial: Denial, caller: Caller) -> EngineError:
     return QuotaSpent("the operator's spend cap for this engine is reached", retry_after=after)
 
 
-def _redact(text: str, account: Account) -> str:
-    if key := account.key:
-        return text.replace(key, _REDACTED).replace(quote(key, safe=""), _REDACTED)
-    return text
+def _redacted(reply: Reply, secrets: Sequence[str]) -> Reply:
+    """Vendors echo keys in odd places. In results, a very short one would match ordinary text."""
+    body = reply.body
+    for secret in secrets:
+        if len(secret) >= (8 if reply.status == 200 else 4):
+            body = body.replace(secret.encode(), b"[redacted]")
+    return reply if body is reply.body else replace(reply, body=body)
 
 
 class Upstream:
@@ -144,31 +138,48 @@ class Upstream:
         self._retries -= 1
         pause = random.uniform(0.05, 0.15)
         allowance.calling -= pause
-        if min(allowance.calling, self._call.remaining() - pause) < _WORTH_CALLING:
+        if min(allowance.calling, self._call.remaining() - pause) < WORTH_CALLING:
             return False
         await asyncio.sleep(pause)
         return True
 
     async def _admit(self, allowance: Allowance) -> Permit:
-        backend, caller, left = self.backend, self._call.caller, self._call.remaining()
-        if left < _WORTH_CALLING:
-            raise OutOfTime("the request's time ran out first")
-        if allowance.calling <= 0:
-            raise TimedOut(f"no complete answer in {backend.timeout:g} s")
+        backend, caller = self.backend, self._call.caller
         own = Budget(caller.account, caller.daily_budget, caller.monthly_budget)
-        max_wait = max(0, min(allowance.waiting, left - min(0.3, left / 4)))
-        ask = Ask(
-            backend.lanes,
-            backend.identity,
-            backend.rate,
-            max_wait,
-            backend.price,
-            (backend.budget, own),
-        )
-        answer = await self._gate.admit(ask)
-        if isinstance(answer, Denial):
-            raise _denied(answer, caller)
-        return answer
+        while (left := self._call.remaining()) >= WORTH_CALLING:
+            if allowance.calling <= 0:
+                raise TimedOut(f"no complete answer in {backend.timeout:g} s")
+            max_wait, budgets = allowance.longest_wait(backend, left), (*backend.budgets, own)
+            answer = await self._gate.admit(
+                Ask(backend.lanes, backend.identity, backend.rate, max_wait, backend.price, budgets)
+            )
+            if isinstance(answer, Permit):
+                if await self._queue(answer, allowance):
+                    return answer
+            elif _will_pass(answer) and answer.retry_after <= min(max_wait, WORTH_WAITING):
+                await self._wait(max(answer.retry_after, WORTH_CALLING), allowance)
+            else:
+                raise _denied(answer, caller)
+        raise OutOfTime("the request's time ran out first")
+
+    async def _queue(self, permit: Permit, allowance: Allowance) -> bool:
+        """Waits for the slot. False, with a refund, if the engine said "stop" meanwhile."""
+        if permit.wait <= 0:
+            return True
+        clear = False
+        try:
+            await self._wait(permit.wait, allowance)
+            names = (permit.ask.engine, permit.ask.lanes[permit.lane])
+            clear = permit.probe or not await self._gate.cooling(names)
+            return clear
+        finally:
+            if not clear:
+                await self._gate.settle(permit, cost=0, healthy=None)
+
+    async def _wait(self, seconds: float, allowance: Allowance) -> None:
+        allowance.waiting -= seconds
+        metrics.PACING_SECONDS.labels(self.backend.name).inc(seconds)
+        await asyncio.sleep(seconds)
 
     async def _settled(
         self,
@@ -179,25 +190,24 @@ class Upstream:
     ) -> tuple[Request, Page]:
         """Makes the call, and tells the store how it went, however it ends."""
         account = self.backend.accounts[permit.lane]
-        cost, healthy, penalty = 0.0, None, None
+        # A call that we abandon, or whose answer we cannot read, is probably still billed.
+        cost, healthy, penalty, reply = self.backend.price, None, None, None
         try:
             request = build(account)
-            if permit.wait > 0:
-                allowance.waiting -= permit.wait
-                metrics.PACING_SECONDS.labels(self.backend.name).inc(permit.wait)
-                await asyncio.sleep(permit.wait)
-            cost = self.backend.price  # a call that we abandon is probably still billed
-            page = await self._parse(await self._send(request, allowance), request, query, account)
+            reply = _redacted(await self._send(request, allowance), self.backend.secrets)
+            page = await self._parse(reply, request, query, account)
             cost, healthy = self._price(page), True
             if page.pause:
-                target = "pace" if page.pause <= _WORTH_WAITING else "lane"
-                penalty = Penalty(target, min(page.pause, _LONGEST_PAUSE), RateLimited.status)  # type: ignore[arg-type]
+                pause = min(page.pause, _LONGEST_PAUSE)
+                penalty = Penalty(
+                    "pace" if pause <= WORTH_WAITING else "lane", pause, "rate_limited"
+                )
             return request, page
         except EngineError as error:
-            error.detail = _redact(error.detail, account)[:500]
             penalty = _penalty(error)
             healthy = False if penalty else None
-            cost = cost if isinstance(error, TimedOut) else 0.0
+            unread = isinstance(error, BadResponse) and reply and reply.status == 200
+            cost = cost if unread or isinstance(error, TimedOut) else 0.0
             raise
         finally:
             self._charge(cost)
@@ -210,19 +220,18 @@ class Upstream:
         try:
             with tracing.span(f"engine {backend.name}"):
                 async with asyncio.timeout(seconds):
-                    return await self._transport.send(backend, request)
+                    reply = await self._transport.send(backend, request)
         except TimeoutError:
-            kind = TimedOut if seconds >= backend.timeout * 0.9 else OutOfTime
+            kind = TimedOut if had_fair_time(backend, seconds) else OutOfTime
             raise kind(f"no complete answer in {seconds:.1f} s") from None
         finally:
             took = time.monotonic() - started
             allowance.calling -= took
             metrics.ENGINE_SECONDS.labels(backend.name).observe(took)
+        backend.usual_seconds += (took - backend.usual_seconds) / 4
+        return reply
 
     async def _parse(self, reply: Reply, request: Request, query: Query, account: Account) -> Page:
-        # Vendors echo keys in odd places. A very short one would match ordinary text.
-        if account.key and len(account.key) >= 8 and (key := account.key.encode()) in reply.body:
-            reply = replace(reply, body=reply.body.replace(key, _REDACTED.encode()))
         parse = self.backend.engine.parse
         try:
             if len(reply.body) < _PARSE_IN_THREAD and self.backend.capabilities.transport == "http":

@@ -16,12 +16,14 @@ from service.search.backends import Backend
 from service.search.collect import Collector, Outcome, Wanted
 from service.search.findings import VERSION, Failure, Findings
 from service.search.routing import Route
-from service.search.upstream import Allowance, CallerBudgetSpent, OutOfTime, Paced
+from service.search.timing import Allowance
+from service.search.upstream import CallerBudgetSpent, Paced
 from service.store import Store
 from service.store.config import CacheSettings
 from service.store.types import Made
 from service.telemetry import metrics
 
+_MORE_TIME = 0.5
 _STAND_IN_TTL = 60
 _BRIEF_TTL = 300  # for empty results, and for searches of the last day
 # An encyclopedia is a poor answer to a web search: yesterday's real one is better.
@@ -81,6 +83,16 @@ class Walker:
         self._collector = collector
 
     async def walk(self, leg: Leg, mode: CacheMode, call: Call) -> Findings:
+        """A shared failure stands, unless its leader had clearly less time than is left here."""
+        while True:
+            found = await self._once(leg, mode, call)
+            if (
+                found.failure != "deadline"
+                or call.remaining() <= found.seconds_allowed + _MORE_TIME
+            ):
+                return found
+
+    async def _once(self, leg: Leg, mode: CacheMode, call: Call) -> Findings:
         key = f"search:{VERSION} {[backend.identity for backend in leg.route]} {leg.wanted!r}"
         made: Findings | None = None
 
@@ -116,7 +128,7 @@ class Walker:
         return stale.as_stale(failed) if stale else failed
 
     async def _produce(self, leg: Leg, stale: Findings | None, call: Call) -> tuple[Findings, Made]:
-        route = leg.route
+        route, allowed = leg.route, call.remaining()
         if stale:
             route = (route[0], *(b for b in route[1:] if b.name != _AFTER_STALE))
         outcomes = await self._in_turn(route, leg, call)
@@ -126,19 +138,18 @@ class Walker:
             for outcome in outcomes
             if isinstance(outcome.error, Rejected) and not outcome.results
         ]
-        # Another caller, with more time or money, might have done better.
-        personal = any(isinstance(o.error, OutOfTime | CallerBudgetSpent) for o in outcomes)
         if answer := _answer(outcomes):
             found.results, found.filters = answer.results, answer.filters
             found.related, found.cost = answer.related, answer.cost
             found.warnings += answer.warnings
             return found, self._terms(found, answer, outcomes, leg.wanted.query)
-        found.failure = _failure(outcomes, call)
+        found.failure, found.seconds_allowed = _failure(outcomes, call), allowed
+        # These cost nothing to find out again, and another caller's money or time may differ.
+        personal = found.failure in ("budget", "paced")
         waits = [o.error.retry_after for o in outcomes if o.error and o.error.retry_after]
         found.retry_after = min(waits, default=None)
         if stale:
             found = stale.as_stale(found)
-        personal = personal or found.failure == "paced"
         return found, Made(
             found.model_dump_json().encode(), scope="caller" if personal else "fleet"
         )
@@ -162,17 +173,20 @@ class Walker:
     async def _in_turn(self, route: Route, leg: Leg, call: Call) -> list[Outcome]:
         """Starts the next engine when one fails, or, with hedging, when it is slow."""
         tasks: list[asyncio.Task[Outcome]] = []
+        answer = None  # an empty one from a hedge waits for the engine before it
         try:
             while True:
-                if len(tasks) < len(route):
+                if len(tasks) < len(route) and not answer:
                     backend = route[len(tasks)]
                     last = backend is route[-1]
-                    allowance = _allowance(backend, call, last=last, alone=leg.alone)
+                    allowance = Allowance.share(
+                        backend, call.remaining(), last=last, alone=leg.alone
+                    )
                     collector = self._collector(backend, leg.wanted, call)
                     tasks.append(asyncio.create_task(collector.run(allowance)))
                 if not (running := [task for task in tasks if not task.done()]):
                     break
-                hedge = self._hedge_after if len(tasks) < len(route) else None
+                hedge = self._hedge_after if len(tasks) < len(route) and not answer else None
                 await asyncio.wait(running, timeout=hedge, return_when=asyncio.FIRST_COMPLETED)
                 ended = [task.result() for task in tasks if task.done()]
                 if (answer := _answer(ended)) and (answer.results or tasks[0].done()):
@@ -202,14 +216,3 @@ def _answer(outcomes: list[Outcome]) -> Outcome | None:
 def _overtaken(backend: Backend) -> Outcome:
     detail = "it was slow, and another engine answered first"
     return Outcome(backend, EngineReport(name=backend.name, status="skipped", detail=detail))
-
-
-def _allowance(backend: Backend, call: Call, *, last: bool, alone: bool) -> Allowance:
-    left = call.remaining()
-    if last and alone:
-        return Allowance(calling=left, waiting=left)
-    if last:
-        return Allowance(calling=backend.timeout, waiting=left / 2)
-    # Even if it queues and then hangs, the next engine is left some time.
-    calling = min(backend.timeout, left * 0.6)
-    return Allowance(calling, waiting=left * 0.85 - calling)

@@ -10,12 +10,13 @@ _PLAIN_HOST = r"((?:[a-z0-9_-]{1,63}\.)+[a-z0-9_-]{1,63})"
 # Nearly every line of a large list is one of these, and needs no more thought.
 _USUAL = re.compile(
     rf"(?:(?:0\.0\.0\.0|127\.0\.0\.1)[ \t]+)?{_PLAIN_HOST}|\|\|{_PLAIN_HOST}\^"
-    rf"|\*://\*\.{_PLAIN_HOST}/\*"
+    rf"|\*://\*\.{_PLAIN_HOST}/\*",
+    re.ASCII | re.IGNORECASE,
 )
 _COMMENT = re.compile(r"^(?:[#!;]|\[[Aa]d[Bb]lock).*|\s+#.*")
 _HOSTS_LINE = re.compile(r"(?:\d{1,3}(?:\.\d{1,3}){3}|[0-9a-fA-F]*:[0-9a-fA-F:]*(?:%\w+)?)\s+(.+)")
 _ADGUARD = re.compile(r"\|\|([^^$|]+)\^?\|?(?:\$(?:(?:important|all|document|doc),?)+)?")
-_OWN_MACHINE = re.compile(r"localhost(\.localdomain)?|local|broadcasthost|ip6-\w+|0\.0\.0\.0")
+_OWN_MACHINE = ("localhost.localdomain", "0.0.0.0")
 _UNSUPPORTED = (
     (re.compile(r"@"), "exception rules are not supported"),
     (re.compile(r"[^#]*#[@?$%]*#"), "element-hiding rules are not supported"),
@@ -37,7 +38,8 @@ def _decode(data: bytes) -> str:
 
 def _entries(line: str) -> list[str]:
     if hosts := _HOSTS_LINE.fullmatch(line):
-        return [name for name in hosts[1].split() if not _OWN_MACHINE.fullmatch(name)]
+        # A name without a dot is a machine's own, and not a top-level domain.
+        return [name for name in hosts[1].split() if "." in name and name not in _OWN_MACHINE]
     if rule := _ADGUARD.fullmatch(line):
         return [rule[1]]
     for pattern, reason in _UNSUPPORTED:
@@ -60,8 +62,8 @@ def read_site_file(data: bytes) -> SiteFile:
     # A uBlacklist subscription may open with YAML front matter.
     first = lines.index("---", 1) + 1 if lines[0] == "---" and "---" in lines[1:] else 0
     for number, line in enumerate(lines[first:], first + 1):
-        usual = _USUAL.fullmatch(line)
-        if usual and not (host := usual[usual.lastindex or 0]).startswith(("local", "0.")):
+        usual = _USUAL.fullmatch(line.partition(" #")[0].strip())
+        if usual and (host := usual[usual.lastindex or 0].lower()) not in _OWN_MACHINE:
             found.sites.append(without_www(host))
         elif line := _COMMENT.sub("", line.strip()):
             try:

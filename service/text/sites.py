@@ -44,6 +44,8 @@ def parse_site(entry: str) -> str:
         host, _ = ascii_host(parts.hostname or ""), parts.port
     except ValueError:
         host = ""
+    if len(text.splitlines()) > 1 or "\t" in text:  # which `urlsplit` would silently join
+        host = ""
     if _is_ipv6(host):
         host = f"[{host}]"
     elif not HOST.fullmatch(host) or len(host) > 253:

@@ -18,9 +18,8 @@ _TRACKING = re.compile(
 _AMP_CACHE = re.compile(
     r"https?://(?:[^/]+\.cdn\.ampproject\.org/[cv]|(?:www\.)?google\.com/amp)/(?:s/)?(.+)"
 )
-# `/amp` marks an AMP copy only after an article's slug or id: `/wiki/amp` is a page of its own.
-_AMP_SUFFIX = re.compile(r"(/[^/]*(?:-[^/]*-|\d{4})[^/]*?)(?:/amp/?|\.amp(\.html?)?)$")
-_AMP_PREFIX = re.compile(r"^/amp(?=/.*(?:-[^/]*-|\d{4}))")
+_AMP_ENDING = re.compile(r"/amp/?$|\.amp(?=(\.html?)?$)")
+_ARTICLE_ID = re.compile(r"\d{4}")
 _ESCAPE = re.compile(r"(?:%[0-9a-fA-F]{2})+")
 _RESERVED = re.compile(r"[%/?#&=+;]")
 
@@ -70,6 +69,13 @@ def _plain_escapes(text: str) -> str:
     return _ESCAPE.sub(decode, text) if "%" in text else text
 
 
+def _without_amp(path: str) -> str:
+    """`amp` marks a copy only beside an article's slug or id: `/wiki/amp` is a page of its own."""
+    plain = _AMP_ENDING.sub("", path.removeprefix("/amp") if path.startswith("/amp/") else path)
+    is_article = plain.count("-") >= 3 or _ARTICLE_ID.search(plain)
+    return plain if is_article else path
+
+
 def canonical(url: str) -> str:
     """A key that two URLs share only if they show the same page. It is not for fetching."""
     if cached := _AMP_CACHE.match(url):
@@ -84,7 +90,7 @@ def canonical(url: str) -> str:
         host = host.removeprefix("amp.")
     path = _plain_escapes(parts.path)
     if "amp" in path:
-        path = _AMP_PREFIX.sub("", _AMP_SUFFIX.sub(r"\1\2", path))
+        path = _without_amp(path)
     kept = [pair for pair in parts.query.split("&") if pair and not _TRACKING.match(pair)]
     query = "&".join(sorted(map(_plain_escapes, kept), key=lambda pair: pair.partition("=")[0]))
     # Single-page applications keep the page's address in the fragment.

@@ -72,8 +72,11 @@ def test_a_misspelt_variable_warns(loaded):
         ("SLUICE_CACHE__SEARCH_TTL", "-1"),
         ("SLUICE_CACHE__SERCH_TTL", "1"),
         ("SLUICE_ENGINES__BRAVE__RATE", "often"),
-        ("SLUICE_ENGINES__BRAVE__API_KEY", "hunter2\nmore"),
+        ("SLUICE_ENGINES__BRAVE__API_KEY", "hunter2 more"),
         ("SLUICE_ENGINES__SEARXNG__BASE_URL", "user:hunter2@localhost"),
+        ("SLUICE_ENGINES__SEARXNG__HEADERS", '{"X-Token": hunter2}'),
+        ("SLUICE_ENGINES__SEARXNG__HEADERS", "X-Token: hunter2"),
+        ("SLUICE_ENGINES__SEARXNG__HEADERS__X", "hunter2\r\nY: z"),
         ("SLUICE_ENGINES__LOCAL__PATH", "missing"),
         ("SLUICE_FETCH__ALLOW_NETWORKS", "everything"),
         ("SLUICE_BLACKLIST", "not a site"),
@@ -92,3 +95,34 @@ def test_a_bad_value_is_named_in_one_line_without_its_secret(loaded, name, value
 def test_limits_for_a_name_that_has_no_key_stop_start_up(loaded):
     with pytest.raises(BadSettings, match="SLUICE_CALLERS__ALCIE"):
         loaded(SLUICE_API_KEYS="alice:k", SLUICE_CALLERS__ALCIE__DAILY_BUDGET="1")
+
+
+def test_sources_that_spell_a_section_differently_add_up(loaded, tmp_path):
+    toml = '[callers.Bob]\ndaily_budget = 1\n[engines.searx]\nbase_url = "http://localhost"'
+    (tmp_path / "s.toml").write_text(toml)
+    settings = loaded(
+        SLUICE_CONFIG="s.toml",
+        SLUICE_API_KEYS="Bob:k",
+        SLUICE_CALLERS__BOB__RATE_LIMIT="1/hour",
+        SLUICE_ENGINES__SEARXNG__TIMEOUT="2",
+    ).settings
+    bob, searxng = settings.callers["bob"], settings.engines["searxng"]
+    assert (bob.daily_budget, bob.rate_limit) == (1, "1/hour")
+    assert (searxng.base_url, searxng.timeout) == ("http://localhost", 2)
+
+
+def test_values_are_taken_as_written_less_a_secrets_last_newline(loaded, tmp_path):
+    (tmp_path / ".env").write_text("BRAVE_API_KEY='k${x}z'\nnot a line of ours\n")
+    engines = loaded(
+        BRAVE_API_KEY="",
+        SLUICE_ENGINES__GOOGLE__CX="12345e678",
+        SLUICE_ENGINES__SEARXNG__BASE_URL="http://localhost\n",
+    ).settings.engines
+    assert engines["brave"].api_key[0].get_secret_value() == "k${x}z"
+    assert (engines["google"].cx, engines["searxng"].base_url) == ("12345e678", "http://localhost")
+
+
+def test_a_broken_line_in_dotenv_does_not_leave_the_gateway_without_keys(loaded, tmp_path):
+    (tmp_path / ".env").write_text('SLUICE_API_KEYS="a:k\n')
+    with pytest.raises(BadSettings, match="SLUICE_API_KEYS"):
+        loaded()

@@ -110,17 +110,10 @@ def test_searxng_stops_paging_when_a_page_adds_nothing():
     assert (page.hits, page.more) == ((), None)
 
 
-def test_searxng_sends_a_proxys_headers_and_the_chosen_engines():
-    account = account_for("searxng", headers='{"X-Token": "t"}', engines="mojeek,qwant")
+def test_searxng_sends_the_chosen_engines():
+    account = account_for("searxng", engines="mojeek,qwant")
     request = engines()["searxng"].build(PLAIN_QUERY, account)
-    assert changes(build("searxng"), request) == {"@X-Token": "t", "?engines": "mojeek,qwant"}
-
-
-@pytest.mark.parametrize("headers", ["X-Token: secret", '["secret"]', '{"X": "secret\\r\\nY: z"}'])
-def test_unreadable_proxy_headers_name_the_setting_and_not_its_value(headers):
-    with pytest.raises(Rejected, match="SLUICE_ENGINES__SEARXNG__HEADERS") as raised:
-        engines()["searxng"].build(PLAIN_QUERY, account_for("searxng", headers=headers))
-    assert "secret" not in raised.value.detail
+    assert changes(build("searxng"), request) == {"?engines": "mojeek,qwant"}
 
 
 def test_web_iq_gives_its_wait_in_the_body():

@@ -1,9 +1,12 @@
 """A paid call is made once, and what is spent is counted and capped."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 from redis import Redis
 
 from tests.support.gateway import BRAVE, SEARXNG, brave, searxng, statuses
+from tests.support.processes import wait_until
 from tests.support.web import Send
 
 BRAVE_ONLY = {"route": "brave", "engines__brave__api_key": "key", "engines__brave__price": 0.01}
@@ -129,3 +132,37 @@ def test_a_key_gets_nothing_from_an_engine_it_may_not_use_even_from_the_cache(ga
     assert statuses(as_key(server, "key-b").json()) == [("searxng", "ok")]
     refused = as_key(server, "key-b", search_engine="brave")
     assert (refused.status_code, refused.json()["code"]) == (403, "engine_not_allowed")
+
+
+def test_those_who_wait_on_a_search_that_times_out_do_not_each_pay_again(gateway, web):
+    web.on(BRAVE, [Send(hang=True), brave()])
+    server = gateway(**BRAVE_ONLY)
+    with ThreadPoolExecutor(8) as pool:
+        hasty = [pool.submit(server.search, timeout=3)]
+        wait_until(lambda: web.seen, "the first call")
+        hasty += [pool.submit(server.search, timeout=seconds) for seconds in (3.1, 3.2, 3.3)]
+        assert [call.result().status_code for call in hasty] == [504] * 4
+    assert len(web.seen) == 1
+
+
+def test_a_waiter_with_far_more_time_than_its_leader_tries_again(gateway, web):
+    web.on(BRAVE, [Send(hang=True), brave()])
+    server = gateway(**BRAVE_ONLY)
+    with ThreadPoolExecutor() as pool:
+        hasty = pool.submit(server.search, timeout=1)
+        wait_until(lambda: web.seen, "the first call")
+        assert (server.search(timeout=60).status_code, hasty.result().status_code) == (200, 504)
+
+
+def test_calls_already_in_the_queue_obey_a_later_retry_after(gateway, web):
+    web.on(BRAVE, Send(status=429, headers={"Retry-After": "60"}))
+    server = gateway(**BRAVE_ONLY, engines__brave__rate="1/second")
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(server.search, "abc"))
+    assert len(web.seen) == 1
+    assert server.get("/usage").json()["day"]["estimated_cost"] == 0
+
+
+def test_an_answer_that_cannot_be_read_is_still_counted(gateway, web):
+    web.on(BRAVE, Send("{broken", type="application/json"))
+    assert gateway(**BRAVE_ONLY).search().json()["usage"]["estimated_cost"] == 0.01

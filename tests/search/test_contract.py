@@ -72,7 +72,11 @@ def test_a_call_with_explicit_nulls_gets_its_echoes_and_tldws_results(server):
         ("safesearch", ["off", False, 0, "none", "disabled", "0"], "off"),
         ("safesearch", ["active", True, 1, "medium", "on", None, ""], "moderate"),
         ("safesearch", ["strict", "HIGH", 2], "strict"),
-        ("site_blacklist", ["a.com, b.org", ["A.com", "https://www.b.org/"]], ["a.com", "b.org"]),
+        (
+            "site_blacklist",
+            ["a.com, b.org", "a.com\nb.org", ["A.com", "https://www.b.org/"]],
+            ["a.com", "b.org"],
+        ),
         ("exactTerms", ["fresh, water", ['"fresh, water"']], ["fresh, water"]),
         ("filter", ["0", 0], "0"),
         ("filter", ["1", 1], "1"),

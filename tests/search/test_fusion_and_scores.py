@@ -61,6 +61,7 @@ def test_copies_of_a_page_share_a_canonical_url(other):
         ("https://a.example/item?id=1", "https://a.example/item?id=2"),
         ("https://a.example/Page", "https://a.example/page"),
         ("https://a.example/wiki/amp", "https://a.example/wiki"),
+        ("https://a.example/some-org-name/amp", "https://a.example/some-org-name"),
         ("https://amp.dev/", "https://dev/"),
         ("https://a.example/#/one", "https://a.example/#/two"),
         ("https://a.example/a%2Fb", "https://a.example/a/b"),
@@ -113,3 +114,22 @@ def test_csv_keeps_its_text_and_runs_no_formula(gateway, web):
     rows = list(csv.DictReader(io.StringIO(body.decode("utf-8-sig"))))
     assert body.startswith(b"\xef\xbb\xbf")
     assert [row["title"] for row in rows] == [*(f"'{t}" for t in titles[:4]), "a;'=1+1", titles[5]]
+
+
+def test_fused_results_are_ordered_by_date_before_they_are_cut(gateway, web):
+    def dated(seen):
+        year = int(seen.params["q"])
+        return searxng([result(year + n, publishedDate=f"{year}-01-0{n}") for n in (2, 1)])
+
+    web.on(SEARXNG, dated)
+    reply = (
+        gateway().search("2015", queries=["2026"], result_count=2, sort_results_by="date").json()
+    )
+    assert [date[:4] for date in scores(reply, "date_published")] == ["2026", "2026"]
+
+
+def test_an_engine_named_beside_auto_is_paid_once(gateway, web):
+    web.on(SEARXNG, searxng())
+    web.on(BRAVE, brave())
+    reply = gateway(**KEYED, route="brave,searxng").search(search_engine="auto,brave").json()
+    assert statuses(reply) == [("searxng", "ok"), ("brave", "ok")]

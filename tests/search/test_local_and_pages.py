@@ -68,3 +68,20 @@ def test_fetch_pages_returns_the_first_that_can_be_read(gateway, web):
         f"page_skipped: {links[0]}: http_error",
         f"page_skipped: {links[2]}: timeout",
     ]
+
+
+def test_terms_hold_for_the_whole_of_a_long_file(gateway, folder):
+    (folder / "long.md").write_text(
+        "Dams first.\n" + "Nothing much here.\n" * 3000 + "Coupon last."
+    )
+    server = gateway(engines__local__path=folder, route="local")
+    assert urls(server.search("dams", excludeTerms="coupon").json()) == []
+    both = server.search("dams", exactTerms=["dams first", "coupon last"]).json()
+    assert urls(both) == ["local:///long.md"]
+
+
+def test_a_key_that_may_not_search_local_may_not_read_it(gateway, folder):
+    server = gateway(engines__local__path=folder, callers__anonymous__engines="searxng")
+    assert (
+        server.fetch("local:///weirs.md").json()["pages"][0]["error"]["code"] == "address_forbidden"
+    )

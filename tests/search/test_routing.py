@@ -1,5 +1,6 @@
 """A failure never looks like "no results", and the route goes on past it."""
 
+import base64
 import itertools
 import time
 
@@ -234,3 +235,29 @@ def test_a_key_that_the_vendor_echoes_reaches_no_reply_log_or_metric(serve, web)
     assert key in web.seen[0].target
     assert response.status_code == 502
     assert key not in "".join([*shown, server.output()])
+
+
+def test_a_proxys_credentials_are_sent_and_never_shown(gateway, web):
+    web.on(
+        SEARXNG,
+        lambda seen: Send(
+            json={"error": f"{seen.headers['x-token']} {seen.headers['authorization']}"}, status=400
+        ),
+    )
+    server = gateway(
+        engines__searxng__base_url=web.url.replace("//", "//me:pass%40word@") + "/searxng",
+        engines__searxng__headers='{"X-Token": "header-secret"}',
+    )
+    shown, basic = server.search().text, base64.b64encode(b"me:pass@word").decode()
+    sent = web.seen[0].headers
+    assert (sent["x-token"], sent["authorization"]) == ("header-secret", f"Basic {basic}")
+    assert "[redacted]" in shown
+    assert not [secret for secret in ("header-secret", basic, "pass%40word") if secret in shown]
+
+
+def test_an_engine_that_keeps_hanging_is_set_aside(gateway, web):
+    web.on(SEARXNG, Send(hang=True))
+    web.on(BRAVE, brave())
+    server = gateway(**BOTH, engines__searxng__timeout=0.2)
+    firsts = [statuses(server.search(str(n)).json())[0][1] for n in range(5)]
+    assert firsts == ["timeout"] * 4 + ["cooling_down"]
