@@ -25,6 +25,7 @@ _LEFTOVERS = 1.5
 _SMALLEST = 8  # tokens: with fewer left, the budget is full
 _NEARLY_FULL = 150
 _GAP_TOKENS = 2
+_MOST_PER_TOKEN = 6  # characters, in all but the oddest text
 _REFERS_BACK = re.compile(r"(?:He|She|They|His|Her|Their|It|Its|Th(?:is|ese|at|ose)) ")
 _LEAD_IN = 250  # characters
 
@@ -127,10 +128,12 @@ class _Packer:
         material = self.pool.materials[source]
         header = "" if source in self.spent else self.frame.header(len(self.spent), material)
         group = self._with_parents(window, material) + self._sequel(window)
+        if self.picks and len(text) > _MOST_PER_TOKEN * self.left:
+            return False  # counting is most of what packing costs
         cost = self._cost(group, header)
         if cost > self.left and not self.picks:
             # The best passage is worth having bare, but a row is nothing without its header.
-            is_row = self.pool.kind[window] == Kind.ROW
+            is_row = self.pool.windows[window].kind == Kind.ROW
             group = [int(self.pool.parent[window]), window] if is_row else [window]
             cost = self._cost(group, header)
         if cost > self.left:
@@ -148,7 +151,7 @@ class _Packer:
 
     def _continues(self, window: int) -> bool:
         """Rows and lines of code resemble their neighbours without repeating them."""
-        return self.pool.kind[window] != Kind.PROSE and self.source[window] in self.spent
+        return self.pool.windows[window].kind != Kind.PROSE and self.source[window] in self.spent
 
     def _with_parents(self, window: int, material: Material) -> list[int]:
         group = [window - 1, window] if self._needs_lead_in(window) else [window]
@@ -164,10 +167,10 @@ class _Packer:
     def _sequel(self, window: int) -> list[int]:
         """What a closing colon promises: the next window, with its header if it is a row."""
         pool = self.pool
-        if pool.kind[window] != Kind.PROSE or pool.texts[window][-1] not in ":：":
+        if pool.windows[window].kind != Kind.PROSE or pool.texts[window][-1] not in ":：":
             return []
         for last in range(window + 1, min(window + 3, len(pool))):
-            if self.source[last] == self.source[window] and pool.kind[last] != Kind.LABEL:
+            if self.source[last] == self.source[window] and pool.windows[last].kind != Kind.LABEL:
                 return [each for each in range(window + 1, last + 1) if each not in self.taken]
         return []
 
@@ -176,7 +179,7 @@ class _Packer:
         pool, before = self.pool, window - 1
         if window == pool.first[self.source[window]] or before in self.taken:
             return False
-        short = pool.kind[before] == Kind.PROSE and len(pool.texts[before]) <= _LEAD_IN
+        short = pool.windows[before].kind == Kind.PROSE and len(pool.texts[before]) <= _LEAD_IN
         return bool(short and _REFERS_BACK.match(pool.texts[window]))
 
     def _cost(self, group: list[int], header: str) -> int:
@@ -238,6 +241,6 @@ class _Packer:
         parts: list[str] = []
         for run, passage in zip(runs, passages, strict=True):
             if parts:
-                parts.append("\n" if pool.kind[run[0]] == Kind.ROW else GAP)
+                parts.append("\n" if pool.windows[run[0]].kind == Kind.ROW else GAP)
             parts += [pool.windows[run[0]].fence[0], passage.text, pool.windows[run[-1]].fence[1]]
         return "".join(parts)

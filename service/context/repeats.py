@@ -17,14 +17,17 @@ class Repeats:
     def admit(self, text: str) -> bool:
         """Notes the text, unless most of it has been said and no figure or key word differs."""
         said = words(text)
-        phrases = [tuple(said[at : at + 3]) for at in range(max(1, len(said) - 2))]
-        sayers = Counter(self._first_said[p] for p in phrases if p in self._first_said)
-        earlier = dict(sayers.most_common(2))  # a copy may be cut into windows at other places
-        if sum(earlier.values()) >= _SHARED * len(phrases):
+        padded = said + [""] * (3 - len(said))
+        phrases = set(zip(padded, padded[1:], padded[2:], strict=False))
+        known = self._first_said.keys() & phrases
+        enough = _SHARED * len(phrases)
+        if len(known) >= enough:
+            # A copy may be cut into windows at other places, so two may have said it together.
+            earlier = dict(Counter(sorted(self._first_said[p] for p in known)).most_common(2))
             added = set(said).difference(*(self._said[index] for index in earlier))
-            if not any(word in self._telling or word[0].isdigit() for word in added):
+            differs = any(word in self._telling or word[0].isdigit() for word in added)
+            if sum(earlier.values()) >= enough and not differs:
                 return False
-        for phrase in phrases:
-            self._first_said.setdefault(phrase, len(self._said))
+        self._first_said.update(dict.fromkeys(phrases - known, len(self._said)))
         self._said.append(frozenset(said))
         return True

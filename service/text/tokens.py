@@ -1,5 +1,7 @@
 """Token counts, in the encoding that budgets are promised in."""
 
+import sys
+
 ENCODING = "o200k_base"
 
 
@@ -7,4 +9,5 @@ def count_tokens(text: str) -> int:
     """Special-token strings count as ordinary text. The first call loads the vocabulary."""
     import toktok
 
-    return int(toktok.batch_count([text], ENCODING, threads=1)[0])
+    # `truncate` also gives the whole count, without the 35 µs that `batch_count` takes to set up.
+    return int(toktok.truncate(text, sys.maxsize, ENCODING)[1])
