@@ -11,6 +11,7 @@ from typing import Any
 
 import httpx2
 from openai import APIError, OpenAI
+from openai.types.chat import ChatCompletionMessage
 
 MAX_ROUNDS = 6  # of tool calls for one question
 MAX_CALLS = 8  # in one round
@@ -47,6 +48,8 @@ class Agent:
         completion = self.llm.chat.completions.create(
             model=self.model, messages=messages, tools=self.tools, tool_choice=tool_choice
         )
+        if not completion.choices:  # as some servers answer when they fail, with status 200
+            return ChatCompletionMessage(role="assistant")
         return completion.choices[0].message
 
     def work(self) -> str:

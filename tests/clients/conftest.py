@@ -48,6 +48,8 @@ def gateway(site, stand_in, tmp_path_factory):
         **stand_in.settings,
     )
     server = Server(tmp_path_factory.mktemp("gateway"), env)
+    # A page worker's start could outlast the deadline of whichever test came first.
+    server.post("/fetch", json={"url": f"{site.url}/page/0", "timeout": 50}, headers=world.bearer())
     yield server
     server.kill()
 

@@ -76,7 +76,7 @@ def test_a_wrong_call_is_explained_to_the_model(agent, model):
 
 
 def test_it_never_ends_on_an_empty_reply(agent, model):
-    model.on("chat", " \n", "Here it is.", "")
+    model.on("chat", " \n", "Here it is.", Send(json={"choices": []}), "")
     assert agent.ask("Rivers?") == "Here it is."
     assert agent.ask("And lakes?") == NO_REPLY
 

@@ -7,12 +7,16 @@ from urllib.parse import quote
 
 import pytest
 
-from tests.clients.world import KEY, ODD_KEY, UNLUCKY_KEY, bearer, fresh, populate, searches
-
-
-def mcp_call(name, **arguments):
-    params = {"name": name, "arguments": arguments}
-    return {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
+from tests.clients.world import (
+    KEY,
+    ODD_KEY,
+    UNLUCKY_KEY,
+    bearer,
+    fresh,
+    mcp_call,
+    populate,
+    searches,
+)
 
 
 @dataclass

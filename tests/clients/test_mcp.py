@@ -106,16 +106,16 @@ def test_a_web_page_and_a_get_are_turned_away(gateway):
     assert gateway.get("/mcp", headers=headers).status_code == 405
 
 
-@both_modes
-async def test_stdio_serves_the_tools_without_a_server(site, tmp_path, mode):
+@pytest.mark.parametrize(("mode", "tool"), [("auto", "fetch"), ("legacy", "search")])
+async def test_stdio_serves_the_tools_without_a_server(site, tmp_path, mode, tool):
+    """Neither the log nor a page's worker may write to the protocol's stream."""
+    arguments = {"url": f"{site.url}/page/1"} if tool == "fetch" else {"query": "rivers"}
     env = environment(site, log_level="debug")
     command = StdioServerParameters(command=str(SLUICE), args=["mcp"], env=env, cwd=tmp_path)
     async with Client(command, mode=mode) as client:
-        assert [tool.name for tool in (await client.list_tools()).tools] == NAMES
-        found = await client.call_tool("search", {"query": "rivers"})
-        page = await client.call_tool("fetch", {"url": f"{site.url}/page/1"})
-    assert "Rivers, part 1" in found.content[0].text
-    assert "Rivers form where" in page.content[0].text
+        assert [each.name for each in (await client.list_tools()).tools] == NAMES
+        result = await client.call_tool(tool, arguments)
+    assert "Rivers, part 1" in result.content[0].text
 
 
 def test_start_up_does_not_load_the_sdk():

@@ -110,6 +110,24 @@ def test_a_sites_engine_searches_that_site(ask, site):
     assert "site:reddit.com" in searches(site, query)[0]["q"]
 
 
+def test_a_bang_chooses_a_site_or_a_category_and_any_other_is_text(ask, site):
+    query = fresh("!important")
+    assert ask(f"!news {query} !GitHub").json()["query"] == f"!news {query} !GitHub"
+    (params,) = searches(site, query.split()[1])
+    assert "important" in params["q"]
+    assert params["categories"] == "news"
+    assert "site:github.com" in params["q"]
+    assert "news" not in params["q"]
+
+
+@pytest.mark.parametrize(("code", "sent"), [("in", None), ("br", None), ("sv", "sv")])
+def test_litellms_country_is_not_taken_for_a_rare_language(ask, site, code, sent):
+    """SearXNG takes a country only with a language, and so the gateway reports that filter."""
+    warnings = ask(query := fresh(), language=code).json()["warnings"]
+    assert ("content_country" in str(warnings)) == (sent is None)
+    assert searches(site, query)[0].get("language", "all") == (sent or "all")
+
+
 def test_a_failed_engine_is_listed_as_unresponsive(ask):
     reply = ask(fresh(), engines="brave").json()
     assert reply["results"]

@@ -44,7 +44,7 @@ async def test_the_async_client_searches_and_extracts(base, site):
         found = await tavily.search(fresh(), max_results=2)
         assert urls(await tavily.extract(urls(found))) == [f"{site.url}/page/{n}" for n in (1, 2)]
         with pytest.raises(errors.BadRequestError, match="max_results"):
-            await tavily.search("rivers", max_results=21)
+            await tavily.search("rivers", max_results=-1)
 
 
 @pytest.mark.parametrize(
@@ -71,6 +71,19 @@ def test_domains_restrict_exclude_or_come_first(tavily):
     assert hosts(include_domains=["site3.example"]) == ["3"]
     assert hosts(exclude_domains=["site1.example"], max_results=2) == ["2", "3"]
     assert hosts(include_domains=["site3.example"], include_domains_mode="prefer") == list("31245")
+    assert hosts(include_domains=["-site1.example"], max_results=2) == ["2", "3"]  # from LiteLLM
+
+
+def test_sorting_by_score_keeps_the_engines_order(tavily):
+    results = tavily.search(fresh("rivers vague"))["results"]
+    assert results[0]["title"] == "Home"
+    assert sorted(results, key=lambda result: result["score"], reverse=True) == results
+
+
+def test_too_many_results_are_capped_and_reported(tavily):
+    reply = tavily.search(fresh(), max_results=100)
+    assert len(reply["results"]) == 20
+    assert "max_results beyond 20" in reply["warnings"][0]
 
 
 def test_dates_and_exact_phrases_hold(tavily):
@@ -118,6 +131,13 @@ def test_an_answer_cites_results_by_rank_and_shares_their_search(tavily, site, m
         "Rivers form where rain gathers in valley 3.",
         [],
     )
+
+
+def test_an_answers_code_is_not_taken_for_citations(tavily, model):
+    code = "```python\nfirst = rivers[0] + rivers[1]\n```"
+    model.on("answer", f"{DELTA[:-1]}, as `silt[1]` shows [1].\n\n{code}")
+    answer = tavily.search(fresh("delta silt"), include_answer=True, max_results=0)["answer"]
+    assert answer == f"{DELTA[:-1]}, as `silt[1]` shows.\n\n{code}"
 
 
 def test_what_cannot_be_honoured_is_reported(gateway):

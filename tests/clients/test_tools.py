@@ -10,7 +10,7 @@ import jsonschema
 import pytest
 
 from service.text.tokens import count_tokens
-from tests.clients.world import DELTA, article, bearer, fresh
+from tests.clients.world import DELTA, article, bearer, fresh, mcp_call
 from tests.support.web import Send
 
 
@@ -79,11 +79,13 @@ def test_context_keeps_its_budget_and_notes_a_lost_page(run):
     passages, _, note = text.partition("\nNote: ")
     assert DELTA in passages
     assert count_tokens(passages) <= 150
-    assert note.startswith("page_failed: http_error")
+    assert note == "page_failed: 1 of the pages could not be read (http_error)"
 
 
-async def test_a_caller_who_leaves_stops_the_models_work(gateway, model):
-    """The stand-in streams for as long as anyone listens."""
+@pytest.mark.parametrize("path", ["/tools/answer", "/mcp"])
+async def test_a_caller_who_leaves_stops_the_models_work(gateway, model, path):
+    """The stand-in streams for as long as anyone listens. The MCP call is in handshake mode."""
+    body = mcp_call("answer", query=fresh()) if path == "/mcp" else {"query": fresh()}
     wrote = threading.Event()
 
     async def endless():
@@ -98,7 +100,7 @@ async def test_a_caller_who_leaves_stops_the_models_work(gateway, model):
 
     model.on("answer", lambda _: Send(chunks=endless(), type="text/event-stream"))
     async with httpx2.AsyncClient(base_url=gateway.url, headers=bearer(), timeout=60) as http:
-        asking = asyncio.create_task(http.post("/tools/answer", json={"query": fresh()}))
+        asking = asyncio.create_task(http.post(path, json=body))
         assert await asyncio.to_thread(wrote.wait, 30)
         asking.cancel()
     assert any(falls_silent() for _ in range(500))

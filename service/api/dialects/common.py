@@ -49,6 +49,12 @@ def date_range(recent: str | None, start: object, end: object) -> str | None:
         raise Refused(400, "invalid_date_range", f"The dates are no range: {error}.") from None
 
 
+def split_sites(entries: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The sites to keep, and those that a leading `-` excludes."""
+    sites = [entry.strip() for entry in entries]
+    return [s for s in sites if s[:1] != "-"], [s[1:] for s in sites if s[:1] == "-"]
+
+
 async def search(request: Request, **fields: Any) -> SearchReply:
     """No dialect has a reply that says "failed", so a failure is raised."""
     request.state.asked = asked = parse(SearchRequest, fields)

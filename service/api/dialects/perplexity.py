@@ -57,13 +57,13 @@ class Search(Input):
 
 
 def _fields(asked: Search) -> dict[str, Any]:
-    sites = [site.strip() for site in asked.search_domain_filter]
+    only, never = common.split_sites(asked.search_domain_filter)
     return {
         "queries": asked.query,
         "result_count": asked.max_results,
         "content_country": asked.country,
-        "site_whitelist": [site for site in sites if not site.startswith("-")],
-        "site_blacklist": [site[1:] for site in sites if site.startswith("-")],
+        "site_whitelist": only,
+        "site_blacklist": never,
         "search_result_language": next(iter(asked.search_language_filter), None),
         "topic": "academic" if asked.search_mode == "academic" else None,
         "date_range": common.date_range(

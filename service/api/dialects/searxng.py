@@ -41,6 +41,12 @@ _ENGINE_SITES = {
     "github": "github.com",
     "stackoverflow": "stackoverflow.com",
 }
+_BANG = re.compile(r"(?<!\S)!([\w.]+)(?!\S)")
+# As languages, these would be Breton, Kanuri, Zhuang and the like, which engines do not offer.
+_RATHER_COUNTRIES = frozenset(
+    {"ae", "bo", "br", "ch", "co", "cr", "cu", "ee", "ie", "in", "kr", "kw", "lu"}
+    | {"na", "ng", "sa", "se", "sg", "tn", "tw", "ve", "za"}
+)
 
 _Names = Annotated[
     list[Annotated[str, Field(max_length=100)]],
@@ -66,6 +72,24 @@ def _values(request: Request) -> dict[str, Any]:
     return {name: value for name, value in values.items() if name not in _LOOKS}
 
 
+def _without_bangs(asked: Search) -> Search:
+    """`!arxiv` or `!news` in a query chooses as the parameters do. Other such words are text."""
+    engines, categories = [n.lower() for n in asked.engines], [n.lower() for n in asked.categories]
+
+    def take(bang: re.Match[str]) -> str:
+        name = bang[1].lower()
+        if name in _TOPICS or name in _MEDIA:
+            categories.insert(0, name)
+        elif known_name(name) or name in _ENGINE_SITES:
+            engines.append(name)
+        else:
+            return bang[0]
+        return ""
+
+    query = _BANG.sub(take, asked.q)
+    return asked.model_copy(update={"q": query, "engines": engines, "categories": categories})
+
+
 def _engines(names: list[str]) -> tuple[dict[str, Any], list[str]]:
     """The fields that stand for these engines, and the names that nothing stands for."""
     if ours := [name for name in names if known_name(name)][:MAX_FUSED]:
@@ -87,8 +111,9 @@ def _topic(categories: list[str]) -> tuple[str | None, list[str]]:
 
 def _locale(language: str) -> tuple[dict[str, Any], list[str]]:
     """LiteLLM guesses the language from a country, and may send the country's code."""
-    with suppress(ValueError):
-        return {"search_lang": language_tag(language)}, []
+    if language.lower() not in _RATHER_COUNTRIES:
+        with suppress(ValueError):
+            return {"search_lang": language_tag(language)}, []
     with suppress(ValueError):
         return {"content_country": country_code(language)}, []
     return {}, [common.ignored(f"the language {language}")]
@@ -108,9 +133,10 @@ def _result(rank: int, result: Result, category: str) -> dict[str, Any]:
 
 
 async def search(request: Request) -> Response:
-    asked, warnings = common.read_loosely(Search, _values(request))
-    engines, skipped = _engines([name.lower() for name in asked.engines])
-    topic, other_categories = _topic([name.lower() for name in asked.categories])
+    sent, warnings = common.read_loosely(Search, _values(request))
+    asked = _without_bangs(sent)
+    engines, skipped = _engines(asked.engines)
+    topic, other_categories = _topic(asked.categories)
     locale, no_locale = _locale(asked.language)
     reply = await common.search(
         request,
@@ -127,7 +153,7 @@ async def search(request: Request) -> Response:
     ranked = list(enumerate(reply.results, 1))[(asked.pageno - 1) * PAGE_SIZE :]
     silent = [[e.name, e.status] for e in reply.engines if e.status not in ("ok", "empty")]
     body = {
-        "query": asked.q,
+        "query": sent.q,
         "number_of_results": len(reply.results),
         "results": [_result(rank, result, category) for rank, result in ranked],
         "answers": [],  # LangChain would return the first in place of the results

@@ -6,6 +6,7 @@ import time
 from contextlib import suppress
 from datetime import date
 from functools import partial
+from itertools import accumulate
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
@@ -33,7 +34,7 @@ PREFIX = "/compat/tavily"
 
 _CHUNK_TOKENS = 125  # Tavily's chunks have up to 500 characters
 _ANSWER_SECONDS = 45  # its SDK waits 60
-_CITATION = re.compile(r"( ?)\[(\d+)\]")
+_CODE_OR_CITATION = re.compile(r"`[^`\n]+`|( ?)\[(\d+)\]")
 
 _Chunks = Annotated[int, Field(ge=1, le=20), NotBool]
 _Urls = Annotated[
@@ -45,7 +46,7 @@ _Urls = Annotated[
 
 class Search(Input):
     query: QueryText
-    max_results: Annotated[int, Field(ge=0, le=MAX_URLS), NotBool] = 5
+    max_results: Annotated[int, Field(ge=0), NotBool] = 5
     search_depth: Literal["basic", "advanced", "fast", "ultra-fast"] = "basic"
     chunks_per_source: _Chunks = 3
     topic: Literal["general", "news", "finance"] = "general"
@@ -84,17 +85,19 @@ def _values(request: Request) -> dict[str, Any]:
 def _fields(asked: Search) -> dict[str, Any]:
     # The SDK's helpers send `days` with every topic, and Tavily reads it for news alone.
     days = f"d{asked.days}" if asked.days and asked.topic == "news" else None
+    # LiteLLM passes its own domain filter on as it is, exclusions included.
+    only, never = common.split_sites(asked.include_domains)
     return {
         "query": asked.query,
-        "result_count": asked.max_results or 5,  # 0 asks for the answer alone
+        "result_count": min(asked.max_results or 5, MAX_URLS),  # 0 asks for the answer alone
         "topic": "news" if asked.topic == "news" else None,
         "content_country": asked.country,
         "search_lang": asked.language,
         "search_result_language": asked.language if asked.filter_by_language else None,
         "exactTerms": re.findall(r'(?:^|\s)"([^"]+)"', asked.query) if asked.exact_match else None,
         "date_range": common.date_range(asked.time_range, asked.start_date, asked.end_date) or days,
-        "site_whitelist": asked.include_domains if asked.include_domains_mode == "restrict" else [],
-        "site_blacklist": asked.exclude_domains,
+        "site_whitelist": only if asked.include_domains_mode == "restrict" else [],
+        "site_blacklist": asked.exclude_domains + never,
     }
 
 
@@ -121,6 +124,12 @@ async def _read(
     )
 
 
+def _scores(results: list[Result]) -> list[float]:
+    """Clients sort and cut by score, so none may be lower than that of a result ranked below it."""
+    upwards = (result.metadata.relevance_score for result in reversed(results))
+    return list(accumulate(upwards, max))[::-1]
+
+
 async def _results(request: Request, asked: Search) -> tuple[list[dict[str, Any]], list[str]]:
     reply = await common.search(request, **_fields(asked))
     preferred = Sites(asked.include_domains)
@@ -132,11 +141,11 @@ async def _results(request: Request, asked: Search) -> tuple[list[dict[str, Any]
             "title": result.title,
             "url": result.url,
             "content": best.get(result.url) or result.content,
-            "score": result.metadata.relevance_score,
+            "score": score,
             "raw_content": whole.get(result.url) or None,
             "published_date": result.metadata.date_published,
         }
-        for result in found
+        for result, score in zip(found, _scores(found), strict=True)
     ]
     return results, reply.warnings + common.page_warnings(passages + pages)
 
@@ -152,8 +161,15 @@ async def _answer(request: Request, asked: Search) -> AnswerReply | None:
 
 def _renumbered(answer: AnswerReply, urls: list[str]) -> str:
     """The caller has no list of sources, so `[n]` has to mean the nth result."""
-    ranks = {str(s.id): urls.index(s.url) + 1 for s in answer.sources if s.url in urls}
-    return _CITATION.sub(lambda c: f"{c[1]}[{ranks[c[2]]}]" if c[2] in ranks else "", answer.answer)
+
+    def renumber(found: re.Match[str]) -> str:
+        for cited in answer.citations:
+            inside = cited.sentence.start < found.end() <= cited.sentence.end
+            if inside and found[2] == str(cited.source):
+                return f"{found[1]}[{urls.index(cited.url) + 1}]" if cited.url in urls else ""
+        return found[0]
+
+    return _CODE_OR_CITATION.sub(renumber, answer.answer)
 
 
 async def _search(request: Request) -> Response:
@@ -161,6 +177,8 @@ async def _search(request: Request) -> Response:
     asked, warnings = common.read_loosely(Search, _values(request))
     if asked.topic == "finance":
         warnings.append(common.ignored("the topic finance"))
+    if asked.max_results > MAX_URLS:
+        warnings.append(common.ignored(f"max_results beyond {MAX_URLS}"))
     (results, notes), answer = await asyncio.gather(
         _results(request, asked), _answer(request, asked)
     )

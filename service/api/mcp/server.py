@@ -1,5 +1,6 @@
 """The tools as an MCP server, over HTTP and on standard input and output."""
 
+import asyncio
 from typing import Any
 
 import mcp_types as types
@@ -10,8 +11,10 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.server.transport_security import TransportSecuritySettings
 from mcp.shared.exceptions import MCPError
 from starlette.datastructures import State
-from starlette.types import Receive, Scope, Send
+from starlette.responses import Response
+from starlette.types import Message, Receive, Scope, Send
 
+from service.api.streaming import WhileConnected
 from service.api.tools.catalogue import TOOLS, Tool
 from service.api.tools.models import ToolReply
 from service.call import Caller, Refused
@@ -78,17 +81,28 @@ def _server(state: State) -> Server[Any]:
     )
 
 
-async def serve_request(scope: Scope, receive: Receive, send: Send) -> None:
+class _Served(Response):
     """Each request has a server of its own, so no session ties a client to a replica."""
-    manager = StreamableHTTPSessionManager(
-        _server(State(scope["state"])),
-        stateless=True,
-        json_response=True,
-        json_cancel_on_disconnect=True,
-        security_settings=_SECURITY,
-    )
-    async with manager.run():
-        await manager.handle_request(scope, receive, send)
+
+    async def __call__(self, scope: Scope, _receive: Receive, send: Send) -> None:
+        state = State(scope["state"])
+        manager = StreamableHTTPSessionManager(
+            _server(state), stateless=True, json_response=True, security_settings=_SECURITY
+        )
+        # `WhileConnected` is listening to the connection, so the SDK gets the body alone.
+        messages: asyncio.Queue[Message] = asyncio.Queue()
+        messages.put_nowait({"type": "http.request", "body": state.body})
+        async with manager.run():
+            await manager.handle_request(scope, messages.get, send)
+
+
+async def serve_request(scope: Scope, receive: Receive, send: Send) -> None:
+    """By itself, the SDK would go on working for a client that shook hands and then left."""
+
+    async def make() -> Response:
+        return _Served()
+
+    await WhileConnected(make)(scope, receive, send)
 
 
 async def serve_stdio(gateway: Gateway) -> None:

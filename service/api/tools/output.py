@@ -80,7 +80,9 @@ def context(reply: ContextReply) -> ToolReply:
     if reply.error:
         return _failed(reply, reply.error)
     notes = notices(reply.warnings, reply.filters)
-    notes += [f"page_failed: {page.code}: {page.url}" for page in reply.failed]
+    # A note stands outside the fence, so it holds no URL: a site chooses the words of its own.
+    if causes := ", ".join(dict.fromkeys(page.code for page in reply.failed)):
+        notes.append(f"page_failed: {len(reply.failed)} of the pages could not be read ({causes})")
     return _noted(reply.context or "Nothing was found. Try other words, or drop a filter.", notes)
 
 
