@@ -11,13 +11,13 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.gateway import result, searxng
-from tests.support.web import Send
+from tests.support.gateway import brave, result, searxng
 
 KEY = "console-secret-0123456789"
 PHONE = {"viewport": {"width": 320, "height": 640}, "has_touch": True, "is_mobile": True}
 LOCKS = "A canal lock lifts boats between two levels of water."
 PONDS = "Side ponds store half of the water that a canal lock would lose."
+ESTUARIES = brave([result(9, title="Estuaries", content="Where the tide meets a stream.")])
 
 
 @cache
@@ -34,11 +34,6 @@ def article(title, *paragraphs):
     return f"<html><title>{title}</title><body><article>{text}</article></body></html>"
 
 
-def brave(*titles):
-    results = [{"title": t, "url": f"https://brave.example/{t}", "description": t} for t in titles]
-    return Send(json={"query": {}, "web": {"results": results}})
-
-
 def stock(web):
     """Three results on `.example` hosts; for a query about canals, pages that can be read."""
     history = "The first pound gates were built of oak, and were worked by hand for centuries."
@@ -53,7 +48,7 @@ def stock(web):
     rivers = [result(1, publishedDate="2026-03-02T00:00:00"), result(2), result(3)]
     rivers = searxng(rivers, suggestions=["river deltas"])
     web.on("/searxng/search", lambda seen: canals if "canal" in str(seen) else rivers)
-    web.on("/brave/*", brave("Estuaries"))
+    web.on("/brave/*", ESTUARIES)
 
 
 class Hold:

@@ -10,8 +10,8 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests.console.driver import KEY, LOCKS, PHONE, PONDS, Hold, article, brave
-from tests.support.gateway import result, searxng
+from tests.console.driver import ESTUARIES, KEY, LOCKS, PHONE, PONDS, Hold, article
+from tests.support.gateway import ThreadServer, environment, result, searxng
 from tests.support.model import Say
 from tests.support.processes import need, wait_until
 from tests.support.web import Send
@@ -37,8 +37,8 @@ def test_files_need_no_key_and_nothing_else_in_the_folder_is_served(gateway):
         assert gateway.get(f"/console/{name}", headers=AUTH).status_code == 404
 
 
-def test_it_can_be_switched_off(module_serve):
-    server = module_serve(console="false")
+def test_it_can_be_switched_off(module_web, tmp_path):
+    server = ThreadServer(tmp_path, environment(module_web, console="false"))
     assert [server.get(path).status_code for path in ("/", "/console/main.js")] == [404, 404]
     server.kill()
 
@@ -74,7 +74,7 @@ def test_a_search_shows_cards_and_an_account_of_the_call(console, gateway, modul
 
 
 def test_results_stream_in_and_stay_when_the_search_is_stopped(console, module_web):
-    fast, slow = Hold(searxng(3)), Hold(brave("Estuaries"))
+    fast, slow = Hold(searxng(3)), Hold(ESTUARIES)
     module_web.on("/searxng/search", fast)
     module_web.on("/brave/*", slow)
     console.filters()
@@ -104,7 +104,7 @@ def test_nothing_found_a_bad_filter_and_a_failed_engine_each_say_what_to_do(cons
     console.filters()
     console.field("Country").fill("Atlantis")
     console.ask("xyzzy")
-    expect(console.alert).to_contain_text("Atlantis")
+    expect(console.alert).to_contain_text("'Atlantis' is not a country; write US, us")
     expect(console.alert).to_contain_text("Change the text or the filters")
 
     module_web.on("/arxiv/*", status=429, headers={"Retry-After": "600"})
@@ -344,6 +344,19 @@ def test_an_answer_streams_and_each_citation_opens_its_own_passage(console, mode
     console.button(follow_up).click()
     expect(console.box).to_have_value(follow_up)
     expect(console.headline).to_have_text("Answer, from 2 sources")
+
+
+def test_a_table_in_an_answer_keeps_its_citations(console, model):
+    def answer(asked):
+        (number,) = (n for n, shown in asked.sources.items() if PONDS in shown)
+        return f"| Part | Use |\n| --- | --- |\n| a \\| b | {PONDS[:-1]} [{number}] |\n"
+
+    model.on("answer", answer)
+    console.ask("what do a canal's side ponds do", "Answer", until="Answer, from")
+    expect(console.page.get_by_role("columnheader")).to_have_text(["Part", "Use"])
+    expect(console.page.get_by_role("cell")).to_contain_text(["a | b", PONDS[:-1]])
+    console.page.get_by_role("cell").get_by_role("button").click()
+    expect(console.dialog.locator("blockquote")).to_have_text(PONDS)
 
 
 def test_a_research_plan_is_edited_and_nothing_is_searched_before_approval(console, module_web):

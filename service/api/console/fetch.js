@@ -15,9 +15,6 @@ const ADVICE = {
 };
 const OTHERWISE = "Search for another source of the same thing.";
 
-const withScheme = (address) =>
-  (/^[a-z][\w+.-]*:(?!\d)/i.test(address) ? "" : "https://") + address;
-
 function failedCard({ url, error }) {
   return el(
     "li.card.result",
@@ -89,7 +86,7 @@ export const fetchPages = {
     examples: ["https://en.wikipedia.org/wiki/Sluice"],
   },
   streams: false,
-  request: (text, options) => ({ urls: text.split(/,?\s+/).map(withScheme), ...options }),
+  request: (text, options) => ({ urls: text.split(/,?\s+/), ...options }),
   view: ({ body }) => ({
     result: ({ pages }) =>
       el(

@@ -17,9 +17,13 @@ const ADVICE = {
 };
 const OTHERWISE = ["The request was refused", "Change the text or the filters, and send it again."];
 
+/** The gateway's messages put names and values in backticks. */
+const withCode = (message) =>
+  message.split(/`([^`]+)`/).map((part, index) => (index % 2 ? el("code", part) : part));
+
 export function failureCard({ code, message }, retry) {
   const [title, advice] = ADVICE[code] ?? OTHERWISE;
-  const card = state(title, advice, el("p.cause", message));
+  const card = state(title, advice, el("p.cause", withCode(message)));
   if (code in ADVICE) card.append(button("Try again", retry));
   card.classList.add("failure");
   card.setAttribute("role", "alert");
@@ -30,7 +34,7 @@ export function failureCard({ code, message }, retry) {
 export function warningList(warnings) {
   const item = (warning) => {
     const [, code, sentence] = /^(\w+): (.*)$/s.exec(warning) ?? [null, "note", warning];
-    return el("li", el("strong", `${phrase(code)}. `), sentence);
+    return el("li", el("strong", `${phrase(code)}. `), withCode(sentence));
   };
   return warnings.length > 0 && el("ul.notice", { "aria-label": "Warnings" }, warnings.map(item));
 }

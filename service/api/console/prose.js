@@ -1,11 +1,13 @@
-// A model's Markdown as elements: paragraphs, headings, lists, emphasis and code. Anything else
-// stays text. Each piece keeps its offset, because citations and doubts are given by offset.
+// A model's Markdown as elements: paragraphs, headings, lists, tables, emphasis and code. Anything
+// else stays text. Each piece keeps its offset, because citations and doubts are given by offset.
 
 import { el, link } from "./dom.js";
 import { verbatim } from "./parts.js";
 
-// A code fence or a table, which keep their layout; else a line.
+// A code fence, or a table; else a line.
 const BLOCK = /^```.*\n([^]*?)(?:^```.*|(?![^]))|((?:^\|.*\n?)+)|^.*\S.*/gm;
+const ROW = /^(?![-|: ]+$)\|.*/gm;
+const CELL = /(?<=\|)(?:\\.|[^|\\])*(?=\|)|(?<=\|)\s*[^|\s][^|]*$/g;
 const MARKER = /^\s*(?:(#{1,6})|([-*+•])|(\d+)[.)])\s+/;
 const INLINE =
   /\\(?<escaped>[^\w\s])|`(?<code>[^`]+)`|\[(?<label>[^[\]]+)\]\((?<url>\w+:[^\s)]+)\)|\[(?<source>\d+)\]|\*\*(?<strong>.+?)\*\*|(?<![\w*])\*(?<em>[^\s*][^*]*)\*(?!\w)/g;
@@ -46,12 +48,25 @@ function inline(text, offset, notes) {
   return [nodes, marked(text.slice(done), offset + done, notes.doubts)];
 }
 
+/** The first row is the head, if a rule follows it. */
+function table(text, offset, notes) {
+  const headed = /^.*\n[-|: ]+$/my.test(text);
+  const row = ({ 0: line, index: start }) => {
+    const cell = ({ 0: content, index }) =>
+      el(headed && start === 0 ? "th" : "td", inline(content, offset + start + index, notes));
+    return el("tr", [...line.matchAll(CELL)].map(cell));
+  };
+  const rows = [...text.matchAll(ROW)].map(row);
+  const scrolls = { tabindex: 0, role: "group", "aria-label": "Table", dir: "auto" };
+  return el("div.table", scrolls, el("table", el("tbody", rows)));
+}
+
 /** `notes` has `citation(n, offset)`, which makes an `[n]`'s element, and `doubts` in order. */
 export function prose(markdown, notes) {
   const blocks = [];
-  for (const { 0: line, 1: code, 2: table, index } of markdown.matchAll(BLOCK)) {
-    if (code !== undefined || table) {
-      blocks.push(verbatim(table ? "Table" : "Code", table ?? code));
+  for (const { 0: line, 1: code, 2: rows, index } of markdown.matchAll(BLOCK)) {
+    if (code !== undefined || rows) {
+      blocks.push(rows ? table(rows, index, notes) : verbatim("Code", code));
       continue;
     }
     const [marker = "", hashes, bullet, ordinal] = MARKER.exec(line) ?? [];
