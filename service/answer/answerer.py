@@ -27,7 +27,7 @@ _WRAPPING_UP = 0.25  # seconds kept back from the model, to quote passages if it
 
 class Answerer:
     def __init__(self, model: Model, searcher: Searcher, builder: ContextBuilder) -> None:
-        self._model = model
+        self.model = model
         self._searcher = searcher
         self._builder = builder
 
@@ -36,7 +36,7 @@ class Answerer:
         cap = request.max_model_tokens or math.inf
         today = datetime.now(ZoneInfo(request.timezone)).date().isoformat()
         gathering = call.within(call.remaining() * (1 if request.plan_only else _GATHERING_TIME))
-        tasks = Tasks(self._model, gathering, Allowance(cap * _GATHERING_TOKENS), today)
+        tasks = Tasks(self.model, gathering, Allowance(cap * _GATHERING_TOKENS), today)
         request, reply = await self._understand(request, tasks)
         search_seconds = self._searcher.default_timeout(request, call.caller)
         inquiry = Inquiry(self._builder, tasks, request, reply, search_seconds)

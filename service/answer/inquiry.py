@@ -22,6 +22,7 @@ from service.text.urls import canonical
 _READING_SECONDS = 10
 _MOST_SCREENED = 32
 _WEAKEST_FIRST = ("ignored", "gateway", "engine")
+_LEAST_FRESH_FIRST = ("stale", "off", "miss", "hit")
 
 
 def _muted(call: Call, muted: str) -> Call:
@@ -193,6 +194,8 @@ class Inquiry:
         for found in each:
             if (search := found.search) is None:
                 continue
+            states = (reply.cache, search.cache) if reply.queries else (search.cache,)
+            reply.cache = min(states, key=_LEAST_FRESH_FIRST.index)
             reply.queries += found.queries
             reply.engines += search.engines
             reply.warnings += found.warnings

@@ -195,6 +195,8 @@ class Model:
         except httpx2.RequestError as error:
             # Only the kind is named: the message may repeat a header, and so the key.
             problem = f"the connection to the model failed ({type(error).__name__})"
+            if isinstance(error, httpx2.ConnectError):
+                problem += "; check that it is running at SLUICE_LLM__BASE_URL"
             progress.billed = bool(progress.written)
             raise ModelError(problem, retry_after=0.2) from None
         finally:

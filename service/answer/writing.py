@@ -39,7 +39,8 @@ class Writer:
         self._request = request
         self._reply = reply
         spare = _FOLLOW_UP_TOKENS + tasks.model.settings.reasoning_tokens
-        self._for_follow_ups = Allowance(spare if tasks.allowance.tokens >= 3 * spare else 0)
+        affordable = request.follow_ups and tasks.allowance.tokens >= 3 * spare
+        self._for_follow_ups = Allowance(spare if affordable else 0)
         tasks.allowance.tokens -= self._for_follow_ups.tokens
 
     async def write(self, sources: Sequence[Source], related: Sequence[Suggestion]) -> None:
@@ -61,6 +62,8 @@ class Writer:
                 await asyncio.wait([suggesting], timeout=patience)
             suggesting.cancel()
         self._report(draft)
+        if not request.follow_ups:
+            return
         error = _TOO_LATE if suggesting.cancelled() else suggesting.result()
         if error and reply.generated:
             reply.warnings.append(error.warning("The model wrote no follow-up questions"))
@@ -147,6 +150,8 @@ class Writer:
     async def _suggest(self) -> ModelError | None:
         """Runs beside the answer."""
         request, reply = self._request, self._reply
+        if not request.follow_ups:
+            return None
         tasks = replace(self._tasks, allowance=self._for_follow_ups)
         try:
             reply.follow_ups = await tasks.follow_ups(

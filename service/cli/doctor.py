@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import time
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING
 
@@ -62,6 +63,36 @@ async def _try_redis(gateway: "Gateway") -> Check:
     return Check("redis", not problem, f"{problem} See SLUICE_REDIS_URL." if problem else "answers")
 
 
+async def _try_model(gateway: "Gateway") -> Check:
+    from service.answer.errors import ModelError
+    from service.answer.model import Allowance
+    from service.answer.prompting import Prompt
+    from service.call import Call, Caller
+
+    model, started = gateway.answerer.model, time.monotonic()
+    if not (model.settings.base_url or model.settings.model or model.settings.api_key):
+        return Check("model", True, "not set; answers quote passages")
+    said: list[str] = []
+
+    def keep(text: str) -> bool:
+        said.append(text)
+        return True
+
+    # As much room as a short answer gets, so that a thinking model fails here if it would there.
+    hello = Prompt("Reply with one word.", ("Hello",), max_tokens=200)
+    try:
+        cut = await model.complete(
+            hello, Call.start(Caller(), model.settings.timeout), Allowance(), keep
+        )
+    except ModelError as error:
+        slow = "; check the server, or raise SLUICE_LLM__TIMEOUT" * (error.code == "time_limit")
+        return Check("model", False, f"{error.code}: {error.detail}{slow}.")
+    if "".join(said).strip():
+        return Check("model", True, f"answers in {time.monotonic() - started:.2f} s")
+    advice = "A thinking model needs SLUICE_LLM__REASONING_TOKENS." if cut else ""
+    return Check("model", False, f"It wrote nothing. {advice or 'Check SLUICE_LLM__MODEL.'}")
+
+
 async def _checks(gateway: "Gateway", settings: "Settings") -> list[Check]:
     from service.call import Caller
 
@@ -76,7 +107,8 @@ async def _checks(gateway: "Gateway", settings: "Settings") -> list[Check]:
         or (name in settings.engines and backend.capabilities.kind != "model")
     ]
     detail = ", ".join(route) or str(router.unconfigured("auto").detail)
-    tried = await asyncio.gather(_try_redis(gateway), *(_try_engine(gateway, b) for b in chosen))
+    engines = (_try_engine(gateway, backend) for backend in chosen)
+    tried = await asyncio.gather(_try_redis(gateway), *engines, _try_model(gateway))
     return [Check("route", bool(route), detail), *tried]
 
 
@@ -94,7 +126,7 @@ def _blacklist(settings: "Settings") -> list[Check]:
 @click.option("--json", "as_json", is_flag=True, help="Print the checks, for programs.")
 @settings_options
 def doctor(as_json: bool) -> None:
-    """Try Redis and each configured engine, and say what to fix. Paid engines bill one search."""
+    """Try Redis, each configured engine and the model, and say what to fix. Each bills a call."""
     settings = load_settings().settings
     checks = run_job(lambda gateway: _checks(gateway, settings)) + _blacklist(settings)
     if as_json:

@@ -92,6 +92,11 @@ class AnswerRequest(ContextRequest):
         description="Earlier turns, oldest first, from which `query` is rewritten to stand alone.",
         examples=[[]],
     )
+    follow_ups: bool = Field(
+        True,
+        description="Suggest three questions to ask next. `false` saves a model call.",
+        examples=[True],
+    )
     data_schema: dict[str, Any] | None = Field(
         None,
         alias="schema",
@@ -201,6 +206,12 @@ class AnswerReply(Reply):
         default_factory=dict,
         description="Who applied each filter, as in /search.",
         examples=[{"date_range": "engine"}],
+    )
+    cache: str = Field(
+        "off",
+        description="The least fresh of the searches: `stale`, `off`, `miss` or `hit`. It is "
+        "`off` where there was none. The answer itself is never cached.",
+        examples=["miss"],
     )
     failed: list[Failure] = Field(
         default_factory=list, description="The pages that could not be read."

@@ -9,6 +9,7 @@ import pytest
 
 from tests.answer.world import LENGTH, QUESTION, World
 from tests.support.gateway import SLUICE, environment
+from tests.support.model import Say, refusal
 
 
 @pytest.fixture
@@ -88,3 +89,18 @@ def test_search_takes_the_models_flags(site, run):
     done = run("--expand", "--screen", "--summarize", command=("search", QUESTION))
     assert "Gives its length." in done.stdout
     assert len(site.model.calls()) == 3
+
+
+@pytest.mark.parametrize(
+    ("said", "ok", "detail"),
+    [
+        (None, True, "answers in"),
+        (refusal(401, "Bad key"), False, "SLUICE_LLM__API_KEY"),
+        (Say(reasoning="Let me see", finish="length"), False, "SLUICE_LLM__REASONING_TOKENS"),
+    ],
+)
+def test_doctor_tries_the_model_and_says_what_to_fix(site, run, said, ok, detail):
+    site.model.on("chat", said)
+    checks = {each["name"]: each for each in json.loads(run(command=("doctor", "--json")).stdout)}
+    assert checks["model"]["ok"] is ok
+    assert detail in checks["model"]["detail"]

@@ -175,3 +175,18 @@ def test_a_bad_request_names_its_field_and_spends_nothing(world, fields, named):
     assert response.status_code == 422
     assert named in response.json()["detail"]
     assert not world.web.seen
+
+
+def test_follow_ups_can_be_turned_off_to_save_their_call(world):
+    world.web.on(SEARXNG, world.found("nile", suggestions=["nile delta"]))
+    reply = world.answer(follow_ups=False)
+    assert (reply["generated"], reply["follow_ups"], reply["warnings"]) == (True, [], [])
+    assert [call.task for call in world.model.calls()] == ["answer"]
+
+
+def test_cache_tells_of_the_least_fresh_search(world):
+    def cache(*queries):
+        return world.answer(mode="research", queries=queries, cache="use")["cache"]
+
+    assert [cache("fresh a"), cache("fresh a"), cache("fresh a", "b")] == ["miss", "hit", "miss"]
+    assert world.answer()["cache"] == "off"

@@ -75,7 +75,7 @@ async def _context(fields: dict[str, Any], state: State) -> ToolReply:
 
 
 async def _answer(fields: dict[str, Any], state: State) -> ToolReply:
-    state.asked = parse(AnswerRequest, fields | {"timeout": _ANSWER_SECONDS})
+    state.asked = parse(AnswerRequest, fields | {"follow_ups": False, "timeout": _ANSWER_SECONDS})
     return output.answer(await state.gateway.answer(state.asked, state.caller))
 
 
