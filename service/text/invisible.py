@@ -35,7 +35,7 @@ def strip_invisible(text: str) -> str:
 
     The joiners of Persian, Indic scripts and emoji stay, as do variation selectors and flags.
     """
-    if not _ANY.search(text):
+    if (text.isascii() and text.isprintable()) or not _ANY.search(text):
         return text
     return _MODIFIERS.sub(_needed_part, _NEVER_SEEN.sub(r"\1", text))
 

@@ -27,7 +27,7 @@ class Vocabulary:
 
     def score(self, tokens: Ints) -> Floats:
         at = np.searchsorted(self.keys, tokens.astype(np.uint32)).clip(max=len(self.keys) - 1)
-        return np.where(self.keys[at] == tokens, self.scores[at], 0).astype(np.float64)
+        return np.where(self.keys[at] == tokens, self.scores[at].astype(np.float64), 0.0)
 
 
 def describe(page: Measures, words: Vocabulary, names: Vocabulary) -> Matrix:

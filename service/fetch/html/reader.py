@@ -77,6 +77,7 @@ _STRUCK_CLASS = re.compile(r"(?:^|[\s_-])(?:line-through|strike(?:d|-?through)?)
 # Line numbers beside code, and the edit link beside a heading.
 _ORNAMENT = re.compile(r"(?:^|\s)(?:linenos?|line-?number|lnt|rouge-gutter|mw-editsection)(?:\s|$)")
 _PERMALINKS = ("¶", "#", "§", "🔗")
+_ORNAMENTED = p.PRE | p.HEADING | p.TABLE
 _VERBATIM = p.PRE | p.CODE | p.SUPERSCRIPT | p.SUBSCRIPT
 
 
@@ -107,7 +108,11 @@ class _Reader:
         while node is not None or resume:
             if node is None:
                 element = elements[current]
-                if element.box == current and not elements[element.parent].flags & p.PRE:
+                if (
+                    self._runs
+                    and element.box == current
+                    and not elements[element.parent].flags & p.PRE
+                ):
                     self._flush()
                 node, current = resume.pop(), element.parent
                 continue
@@ -132,7 +137,9 @@ class _Reader:
         is_box, href = tag in _BOXES, above.href
         if attributes:
             style = parse_style(attributes["style"] or "") if "style" in attributes else {}
-            if self._visibility.hides(node, attributes, style) or _is_ornament(attributes, flags):
+            if self._visibility.hides(node, attributes, style) or (
+                flags & _ORNAMENTED and _ORNAMENT.search(attributes.get("class") or "")
+            ):
                 self.page.unseen.append(node)
                 self.page.hidden.append(node)
                 return False
@@ -223,12 +230,6 @@ class _Reader:
             first, last = min(first, last), page.elements[max(first, last)].parent
         if text:
             page.blocks.append(Block(runs, text, first, page.elements[first].flags))
-
-
-def _is_ornament(attributes: Attributes, flags: int) -> bool:
-    return bool(
-        flags & (p.PRE | p.HEADING | p.TABLE) and _ORNAMENT.search(attributes.get("class") or "")
-    )
 
 
 def _styled(flags: int, attributes: Attributes, style: dict[str, str]) -> int:

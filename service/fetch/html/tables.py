@@ -23,6 +23,8 @@ class Table:
 def find_cells(page: Page) -> dict[int, tuple[Table, int]]:
     """For each element in a table of data, that table and the cell around the element."""
     elements = page.elements
+    if not any(block.flags & p.TABLE for block in page.blocks):
+        return {}
     tables: dict[int, Table] = {}
     cells: dict[int, int] = {}
     for index, element in enumerate(elements):

@@ -47,7 +47,8 @@ class Visibility:
             return True
         if "opacity" in style and _transparent(style, attributes) and not is_large(node):
             return True
-        if _closed(attributes, style):
+        marked = style or "hidden" in attributes or "aria-hidden" in attributes
+        if marked and _closed(attributes, style):
             return not (self._opens(attributes) or node.mem_id == self._unveiled)
         names = attributes.get("class")
         if names and ("only" in names or "idden" in names or "screen" in names):

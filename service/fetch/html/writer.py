@@ -24,7 +24,7 @@ _NO_LANGUAGE = ("none", "default", "plain", "plaintext", "text", "auto", "undefi
 def write(
     page: Page, blocks: Sequence[Block], cells: Mapping[int, tuple[Table, int]], style: Style
 ) -> str:
-    nesting, markers = _nest(page)
+    nesting, markers = _nest(page, max((block.element for block in blocks), default=0))
     # An item with no text of its own only arranges other things.
     in_use = {nesting[block.element][-1] for block in blocks if nesting[block.element]}
     started: set[int] = set()
@@ -64,12 +64,12 @@ def _continues_list(
     )
 
 
-def _nest(page: Page) -> tuple[list[Nesting], dict[int, str]]:
+def _nest(page: Page, last: int) -> tuple[list[Nesting], dict[int, str]]:
     nesting: list[Nesting] = [()]
     markers: dict[int, str] = {}
     numbers: dict[int, int] = {}
     last_item: dict[int, int] = {}
-    for index, element in enumerate(page.elements[1:], 1):
+    for index, element in enumerate(page.elements[1 : last + 1], 1):
         levels, tag = nesting[element.parent], element.tag
         if tag == "li":
             markers[index] = _marker(page, element, numbers)
