@@ -25,6 +25,7 @@ def stand_in(site):
 
 @pytest.fixture
 def model(stand_in):
+    stand_in.reset()  # tests that script nothing still leave their calls behind
     yield stand_in
     stand_in.reset()
 

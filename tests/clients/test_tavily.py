@@ -126,6 +126,7 @@ def test_an_answer_cites_results_by_rank_and_shares_their_search(tavily, site, m
     reply = tavily.search(query := fresh("rain gathers in valley 3"), include_answer="advanced")
     assert reply["answer"] == "Rivers form where rain gathers in valley 3 [3]."
     assert len(searches(site, query)) == 1
+    assert [asked.task for asked in model.calls()] == ["answer"]
     alone = tavily.search(query, include_answer=True, max_results=0)
     assert (alone["answer"], alone["results"]) == (
         "Rivers form where rain gathers in valley 3.",

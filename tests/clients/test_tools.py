@@ -111,3 +111,4 @@ def test_an_answer_lists_its_sources_and_its_doubtful_sentences(run, site, model
     text = run("answer", query=fresh("Where does a delta grow?"))["text"]
     assert re.search(rf"Source 1: Rivers, part \d {site.url}/page/\d", text)
     assert "Not borne out by the sources: Penguins" in text
+    assert [asked.task for asked in model.calls()] == ["answer"]

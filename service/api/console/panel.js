@@ -76,13 +76,10 @@ export class Panel {
     describe({});
 
     const engines = [];
-    // An answer's reply has no cache state, but each of its searches has.
-    let cache;
     const onEvent = (event, data) => {
       if (event === "status") fill(this.#status, `${data.message}…`);
       if (event === "results") {
         engines.push(...data.engines);
-        cache = !cache || cache === data.cache ? data.cache : "mixed";
         describe({ engines });
       }
       this.#draw(() => view.progress(event, data));
@@ -92,7 +89,7 @@ export class Panel {
       const reply = await call(this.mode.name, sent, { signal, onEvent });
       signal.throwIfAborted();
       noteReports(reply.engines);
-      describe({ cache, ...reply }, (performance.now() - started) / 1000);
+      describe(reply, (performance.now() - started) / 1000);
       if (reply.error) throw new Failure("no_engine", reply.error);
       this.#show(text, reply, view);
     } catch (failure) {

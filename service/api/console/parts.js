@@ -6,7 +6,7 @@ import { day, host, phrase } from "./words.js";
 const TONES = {
   good: ["ok", "ready", "hit"],
   plain: ["empty", "skipped", "not_configured", "not_allowed", "miss", "off", "engine", "gateway"],
-  warn: ["mixed", "cooling_down", "rate_limited", "stale", "ignored"],
+  warn: ["cooling_down", "rate_limited", "stale", "ignored"],
 };
 
 /** A status in words. Its colour only repeats them; a status that is new to us is a fault. */

@@ -155,7 +155,7 @@ async def _answer(request: Request, asked: Search) -> AnswerReply | None:
     if not asked.include_answer:
         return None
     words = 300 if asked.include_answer == "advanced" else 100
-    fields = _fields(asked) | {"max_words": words, "timeout": _ANSWER_SECONDS}
+    fields = _fields(asked) | {"max_words": words, "follow_ups": False, "timeout": _ANSWER_SECONDS}
     return await gateway_of(request).answer(parse(AnswerRequest, fields), request.state.caller)
 
 
