@@ -28,8 +28,7 @@ RUN python3 -m compileall -q -x '/(tests?|site-packages)/' \
         "$(python3 -c 'import sysconfig; print(sysconfig.get_path("stdlib"))')" \
     && useradd --uid 10001 --user-group --no-create-home --home-dir /nonexistent sluice
 COPY --from=build /opt/sluice /opt/sluice
-# ONNX Runtime, which reranking uses, would otherwise report to its vendor.
-ENV PATH=/opt/sluice/bin:$PATH ORT_DISABLE_TELEMETRY=1
+ENV PATH=/opt/sluice/bin:$PATH
 USER 10001:10001
 EXPOSE 8000
 HEALTHCHECK --interval=15s --timeout=5s --start-period=30s \

@@ -7,7 +7,7 @@ from providers.draft import Draft, filters
 from providers.engine import Account, Capabilities, Engine, Hit, Page, Reply, Request
 from providers.lifting import lift, obeying
 from providers.query import Query
-from providers.text import without_markdown
+from providers.text import tidy, without_markdown
 
 CAPABILITIES = Capabilities(
     name="local",
@@ -26,6 +26,7 @@ CAPABILITIES = Capabilities(
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3"
 _GAP = "\u200b"
 _WORD = re.compile(rf"([{_UNSPACED}]+)|[^\s{_UNSPACED}]+")
+_FENCE = re.compile(r"```\w*")
 _COMMON = frozenset(
     re.findall(
         r"\w+",
@@ -69,9 +70,13 @@ def build(query: Query, account: Account) -> Request:
     return draft.request("POST", "/", origin="local://", json=wanted)
 
 
+def _snippet(markdown: str) -> str:
+    return tidy(without_markdown(_FENCE.sub("", markdown.replace(_GAP, ""))))
+
+
 def parse(reply: Reply, request: Request, query: Query, account: Account) -> Page:
     hits = tuple(
-        Hit(title.replace(_GAP, ""), url, without_markdown(snippet.replace(_GAP, "")), *facts)
+        Hit(title.replace(_GAP, ""), url, _snippet(snippet), *facts)
         for title, url, snippet, *facts in json.loads(reply.body)
     )
     return Page(obeying(lift(query.text), hits))

@@ -25,4 +25,5 @@ fi
 if command -v npm >/dev/null && [ ! tests/console/node_modules -nt tests/console/package.json ]; then
   npm ci --prefix tests/console --silent --no-audit --no-fund
 fi
+scripts/install-deploy-tools.sh --quick
 exit 0

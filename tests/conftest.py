@@ -31,6 +31,7 @@ def escapes(tmp_path_factory):
         if ours or name.lower().endswith(("_proxy", "_api_key")):
             del os.environ[name]
     os.environ["SLUICE_TEST_ESCAPES"] = str(record)
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # it is sent from C++, past the fence below
     os.environ["PYTHONPATH"] = str(OFFLINE)
     runpy.run_path(str(OFFLINE / "sitecustomize.py"))
     return record

@@ -1,6 +1,7 @@
 """The optional cross-encoder: downloading it, and asking it how well a text answers a question."""
 
 import json
+import os
 import shutil
 import threading
 from pathlib import Path
@@ -52,6 +53,7 @@ class CrossEncoder:
         folder = settings.model_path.expanduser()
         if not (folder / _GRAPH).is_file():
             raise ModelUnavailable("The model is not installed. Run `sluice download-model`.")
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # or it reports to its vendor
         try:
             import onnxruntime
             from tokenizers import Tokenizer
