@@ -117,7 +117,7 @@ def context(words: tuple[str, ...], as_json: bool, **options: Any) -> None:
     reply = run_job(lambda gateway: gateway.context(parse(ContextRequest, values), Caller()))
     if not (as_json or reply.error):
         show(reply.context)
-        show(f"[{reply.tokens} tokens from {len(reply.sources)} sources]", err=True, dim=True)
+        show(f"[{reply.tokens} tokens; sources: {len(reply.sources)}]", err=True, dim=True)
     unread = [f"page_failed: {page.url}: {page.code}" for page in reply.failed]
     finish(reply, as_json, reply.warnings + unread, reply.error)
 

@@ -10,6 +10,8 @@ _COUNTRY_ALIASES = {
     "BRUNEI": "BN",
     "IVORY COAST": "CI",
     "CAPE VERDE": "CV",
+    "PALESTINE": "PS",
+    "MACAU": "MO",
     "XK": "XK",  # Kosovo, which ISO 3166 leaves out and search engines do not
     "KOSOVO": "XK",
 }

@@ -121,7 +121,7 @@ async def test_stdio_serves_the_tools_without_a_server(site, tmp_path, mode, too
 def test_start_up_does_not_load_the_sdk():
     program = (
         "import sys, service.app, service.cli, service.settings;"
-        "service.app.create_app(service.settings.Settings(_env_file=None));"
+        "service.app.create_app(service.settings.Settings());"
         "assert 'service.api.mcp' in sys.modules;"
         "assert not {'mcp', 'mcp_types'} & set(sys.modules)"
     )
