@@ -125,8 +125,8 @@ def _describe(element: Element) -> tuple[int, int, tuple[int, ...]]:
     tag, kind, words = _hash_class(
         element.tag[:_MAX_NAME], (attributes.get("class") or "")[:_MAX_NAME]
     )
-    if not _NAMING.isdisjoint(attributes):
-        for name in _NAMING.intersection(attributes):
+    for name in attributes:
+        if name in _NAMING:
             words += _hash_name((attributes[name] or "")[:_MAX_NAME])[2]
     return tag, kind, words
 

@@ -68,7 +68,8 @@ class Measures:
 def measure(page: Page, metadata: Metadata, url: str) -> Measures:
     texts = [block.text for block in page.blocks]
     joined = "\n".join(texts)
-    lines = joined.lower().encode().translate(_WORD_BYTES)
+    # One curly quote puts a whole string on the slow path, so each block is lowered alone.
+    lines = "\n".join(map(str.lower, texts)).encode().translate(_WORD_BYTES)
     hashed = _hash_words(lines.replace(b"\n", b" | "))
     is_word = hashed != _BLOCK_END
     words, worded = hashed[is_word], np.cumsum(~is_word)[is_word]

@@ -41,6 +41,12 @@ _DATE_TAGS = (
     "date",
 )
 _AUTHOR_TAGS = ("citation_author", "author", "article:author", "dc.creator", "parsely-author")
+_READ_TAGS = {
+    *_DATE_TAGS,
+    *_AUTHOR_TAGS,
+    *("og:title", "twitter:title", "og:site_name", "og:type", "og:locale", "content-language"),
+    *("description", "og:description"),
+}
 _SEPARATOR = re.compile(r" [|\-–—·•»:]{1,2} ")
 _LANGUAGE = re.compile(r"([a-z]{2,3})(?:[-_,; ]|$)")
 _BYLINE_CLASS = re.compile(r"author|byline|username|creator", re.IGNORECASE)
@@ -99,11 +105,13 @@ def _meta_tags(tree: LexborHTMLParser) -> dict[str, str]:
     tags: dict[str, str] = {}
     for node in tree.tags("meta"):
         attributes = node.attributes
+        content = attributes.get("content")
         for key in ("property", "name", "itemprop", "http-equiv"):
-            name, content = (attributes.get(key) or "").lower(), attributes.get("content")
+            if key not in attributes or (name := (attributes[key] or "").lower()) not in _READ_TAGS:
+                continue
             if name == "citation_author" and name in tags:
                 tags[name] = _clean(f"{tags[name]}; {content}")
-            elif name and content and name not in tags:
+            elif content and name not in tags:
                 tags[name] = _clean(content)
     return tags
 

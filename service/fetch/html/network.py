@@ -27,11 +27,11 @@ class Channels:
         read = [*written[:-2], np.maximum(index - 1, 0), np.minimum(index + 1, index[-1])]
         offsets = np.cumsum([0, *(pools.max() + 1 for pools in written)])
         shares = [weight / np.bincount(pools, weight)[pools] for pools in written]
-        lanes = np.arange(CHANNEL_WIDTH)
+        lanes = np.tile(np.arange(CHANNEL_WIDTH), len(weight) * CHANNELS)
         self.size = int(offsets[-1]) * CHANNEL_WIDTH
         self.shares = np.repeat(np.transpose(shares), CHANNEL_WIDTH)
         self.written, self.read = (
-            ((np.transpose(pools) + offsets[:-1])[..., None] * CHANNEL_WIDTH + lanes).ravel()
+            np.repeat((np.transpose(pools) + offsets[:-1]) * CHANNEL_WIDTH, CHANNEL_WIDTH) + lanes
             for pools in (written, read)
         )
 
