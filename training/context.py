@@ -14,6 +14,7 @@ import numpy as np
 
 from benchmarks.context import BUDGETS, SUBSETS, default, load_metric, load_questions, recall
 from service.context import weights
+from service.context.clock import Clock
 from service.context.pool import Pool
 from service.context.question import parse
 from service.context.ranking import measure
@@ -28,7 +29,7 @@ NAMES = list(weights.WEIGHTS)
 def label(question, contains_answer):
     """Adds the shortlist's signs, which of its windows hold the answer, and a fold."""
     asked = parse(question["question"], question["lang"])
-    pool = Pool(question["materials"], [asked])
+    pool = Pool(question["materials"], [asked], Clock())
     columns, shortlist = measure(pool, asked)
     question["signs"] = np.stack([columns[name][shortlist] for name in NAMES], axis=1)
     holds = np.array([contains_answer(pool.texts[w], question["answers"]) for w in shortlist])

@@ -1,10 +1,12 @@
 """/context: search, read the best pages, and return the passages that matter, cited."""
 
 import asyncio
+import math
 from typing import TYPE_CHECKING
 
 from service.call import Call
 from service.context import finding, gathering
+from service.context.clock import Clock
 from service.context.config import ContextSettings
 from service.context.finding import Found
 from service.context.material import Material
@@ -25,6 +27,7 @@ __all__ = ["ContextBuilder", "Found"]
 _RANKING = 0.4
 _RERANKING = 1.5
 _PACKING = 0.15  # and from reranking
+_REPLYING = 0.05  # and from ranking
 
 
 class ContextBuilder:
@@ -84,13 +87,17 @@ class ContextBuilder:
                 reply.http_status, reply.retry_after = search.http_status, search.retry_after
         return reply
 
-    async def focus(self, page: Page, query: str, max_tokens: int) -> Page:
+    async def focus(
+        self, page: Page, query: str, max_tokens: int, deadline: float = math.inf
+    ) -> Page:
         """The page with only the passages that bear on `query`. It must hold its whole text."""
 
         def run() -> Page:
             from service.context.composing import focus
 
-            return focus(page, gathering.from_page(page), query, max_tokens)
+            return focus(
+                page, gathering.from_page(page), query, max_tokens, Clock(deadline - _REPLYING)
+            )
 
         await self.warm()
         return await asyncio.to_thread(run) if page.text else page
@@ -140,7 +147,13 @@ class ContextBuilder:
             passages = self._settings.rerank_passages
             refiner = Refiner(self._loader, passages, call.deadline - _PACKING)
         composed = compose(
-            found.queries, web, request.max_tokens, documents, request.document_tokens, refiner
+            found.queries,
+            web,
+            request.max_tokens,
+            documents,
+            request.document_tokens,
+            refiner,
+            call.deadline - _REPLYING,
         )
         composed.warnings.extend(warnings)
         return composed

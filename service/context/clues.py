@@ -1,6 +1,5 @@
 """Signs of an answer that take reading, so that only the shortlisted windows are searched."""
 
-import math
 import re
 from collections import defaultdict
 
@@ -17,48 +16,62 @@ _COUNT = re.compile(
     r"\b(?:two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|twenty|hundred|thousand)\b"
 )
 _WORD = re.compile(r"\w+")
+# Opening with one class of characters lets the engine skip to them: digits, and cased scripts.
+_NAME_OR_NUMBER = re.compile(r"[0-9A-ZÀ-ÞĀ-ɏΆ-ΫЀ-Я٠-٩๐-๙０-９](?<!\w.)\w*")
 
 
 def clues(pool: Pool, question: Question, shortlist: Ints, scores: Floats) -> dict[str, Floats]:
     """An answer is a name or a figure that the question lacks, of the kind that it asks for."""
     asked = {word[:5] for word in question.terms.values()}
     wants = question.wants
-    rows, candidates = [], []
-    for window in shortlist.tolist():
-        text = pool.texts[window]
-        said = _WORD.findall(text)
-        new = {word for word in said if not word.islower() and word[:5].lower() not in asked}
-        numbers = {word for word in new if word[0].isdigit()}
-        years = set(filter(_YEAR.fullmatch, numbers))
-        # The first word has a capital whatever it is.
-        names = {word for word in new if len(word) > 2 and word[0].isupper() and word != said[0]}
-        candidates.append(names | numbers)
-        rows.append(
-            {
-                "year_wanted": wants in ("date", "day") and bool(years),
-                "day_wanted": wants == "day" and bool(_DAY.search(text)),
-                "number_wanted": wants == "number" and bool(numbers - years or _COUNT.search(text)),
-                "name_wanted": (wants == "name") * min(len(names), 3) / 3,
-                "new_names": math.log1p(min(len(names), 10)),
-            }
-        )
-    columns = {name: np.array([row[name] for row in rows], float) for name in rows[0]}
-    return columns | {"agreed": _agreement(candidates, pool.source[shortlist].tolist(), scores)}
+    texts = [pool.texts[window] for window in shortlist.tolist()]
+    names, numbers = zip(*(_new_words(text, asked) for text in texts), strict=True)
+    counts = np.array(list(map(len, names)))
+    years = [set(filter(_YEAR.fullmatch, found)) if found else found for found in numbers]
+    columns = {
+        "year_wanted": [wants in ("date", "day") and bool(found) for found in years],
+        "day_wanted": [wants == "day" and bool(_DAY.search(text)) for text in texts],
+        "number_wanted": [
+            wants == "number" and bool(found - dated or _COUNT.search(text))
+            for found, dated, text in zip(numbers, years, texts, strict=True)
+        ],
+    }
+    candidates = list(map(set.union, names, numbers))
+    return {name: np.array(column, float) for name, column in columns.items()} | {
+        "name_wanted": (wants == "name") * np.minimum(counts, 3) / 3,
+        "new_names": np.log1p(np.minimum(counts, 10)),
+        "agreed": _agreement(candidates, pool.source[shortlist].tolist(), scores),
+    }
+
+
+def _new_words(text: str, asked: set[str]) -> tuple[set[str], set[str]]:
+    """The names and the numbers that the question lacks."""
+    names, numbers = set(), set()
+    for word in _NAME_OR_NUMBER.findall(text):
+        if word.islower() or word[:5].lower() in asked:
+            continue
+        if word[0].isdigit():
+            numbers.add(word)
+        elif len(word) > 2 and word[0].isupper():
+            names.add(word)
+    if names and (first := _WORD.search(text)):
+        names.discard(first[0])  # it has a capital whatever it is
+    return names, numbers
 
 
 def _agreement(candidates: list[set[str]], sources: list[int], scores: Floats) -> Floats:
     """How strongly the best windows of other sources offer one of the same candidates."""
     votes = np.exp((scores - scores.max()) / 2)
     total: dict[str, float] = defaultdict(float)
-    own: dict[tuple[int, str], float] = defaultdict(float)
-    for words, source, vote in zip(
-        candidates, sources, (votes / votes.sum()).tolist(), strict=True
-    ):
+    own: dict[int, dict[str, float]] = {source: defaultdict(float) for source in sources}
+    mine = [own[source] for source in sources]
+    for words, given, vote in zip(candidates, mine, (votes / votes.sum()).tolist(), strict=True):
         for word in words:
             total[word] += vote
-            own[source, word] += vote
+            given[word] += vote
     support = [
-        max([0.0, *(total[word] - own[source, word] for word in words)])
-        for words, source in zip(candidates, sources, strict=True)
+        max([total[word] - given[word] for word in words], default=0.0)
+        for words, given in zip(candidates, mine, strict=True)
     ]
-    return np.array([math.sqrt(share) for share in support])
+    agreed: Floats = np.sqrt(np.maximum(support, 0))
+    return agreed

@@ -1,9 +1,11 @@
 """From material to a cited context. It is all computation, and runs off the event loop."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from service.context import citing
+from service.context.clock import Clock
 from service.context.fence import BARE, DOCUMENTS, web_frame
 from service.context.intent import is_current
 from service.context.material import Material
@@ -14,6 +16,8 @@ from service.context.refining import Refiner
 from service.models.context import Fact, Source
 from service.models.fetch import Page
 from service.text.tokens import count_tokens
+
+_RANKING = 0.8  # of the time; the rest is for packing
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,23 +36,26 @@ def compose(
     documents: Sequence[Material] = (),
     document_tokens: int = 0,
     refiner: Refiner | None = None,
+    deadline: float = math.inf,
 ) -> Composed:
+    clock = Clock(deadline)
     question, current = queries[0], is_current(queries[0])
     prices: list[Price] = []
     if asks_price(question):
-        prices = find_prices(question, [(m.url, m.title, m.text) for m in web])
+        prices = find_prices(question, [(m.url, m.title, m.text) for m in web], clock.share(0.4))
         web = [_marked(material, index, prices) for index, material in enumerate(web)]
 
-    def ranked(materials: Sequence[Material]) -> Ranking:
-        ranking = rank(materials, queries, current=current)
+    def ranked(materials: Sequence[Material], clock: Clock) -> Ranking:
+        ranking = rank(materials, queries, clock.share(_RANKING), current=current)
         return refiner.refine(ranking) if refiner else ranking
 
     own = pages = Packed()
     if documents:
-        own = pack(ranked(documents), document_tokens, DOCUMENTS)
+        turn = clock.share(0.5 if web else 1)
+        own = pack(ranked(documents, turn), document_tokens, DOCUMENTS, turn)
     if web:
         frame = web_frame(max(material.retrieved_at for material in web)[:10])
-        pages = pack(ranked(web), max_tokens, frame, first_number=len(own.cited) + 1)
+        pages = pack(ranked(web, clock), max_tokens, frame, clock, first_number=len(own.cited) + 1)
 
     context = (own.text + pages.text).rstrip()
     cited = enumerate(own.cited + pages.cited, 1)
@@ -62,9 +69,12 @@ def compose(
         warnings.append(
             f"documents_cut: {cut} from the time window did not fit in document_tokens."
         )
+    if clock.cut_short:
+        warnings.append("ranking_timeout: Time ran out, so parts of the sources were not ranked.")
     warnings += refiner.warnings if refiner else []
     facts = citing.facts(prices, web, sources)
-    return Composed(context, count_tokens(context), sources, facts, warnings)
+    tokens = count_tokens(context) if own.text else pages.tokens
+    return Composed(context, tokens, sources, facts, warnings)
 
 
 def _cut_short(documents: Sequence[Material], packed: Packed) -> int:
@@ -78,12 +88,13 @@ def _marked(material: Material, index: int, prices: list[Price]) -> Material:
     return replace(material, marks=tuple(material.text.find(p.text, p.start) for p in own))
 
 
-def focus(page: Page, material: Material, query: str, max_tokens: int) -> Page:
-    packed = pack(rank([material], [query]), max_tokens, BARE, strict=True)
+def focus(page: Page, material: Material, query: str, max_tokens: int, clock: Clock) -> Page:
+    ranking = rank([material], [query], clock.share(_RANKING))
+    packed = pack(ranking, max_tokens, BARE, clock, strict=True)
     passages = packed.cited[0][1] if packed.cited else []
     return page.model_copy(update={"text": packed.text, "passages": passages, "next_start": None})
 
 
 def warm() -> None:
     """Builds the tables that the first request would otherwise wait for."""
-    compose(["warm"], [Material("snippet", "Warm.")], 100)
+    compose(["price of tea"], [Material("snippet", "Tea costs $2, or $3 iced.")], 100)

@@ -33,7 +33,7 @@ class Evidence:
         below = np.flatnonzero(pool.parent >= 0)
         # What comes first under a heading says most about it.
         opens = (pool.parent[below] == below - 1) & (pool.kind[below] != Kind.ROW)
-        for _ in range(2):  # a row has a header, which has a heading
+        for _ in range(2 if len(below) else 0):  # a row has a header, which has a heading
             inherited = np.where(opens, 1, _INHERITED)[:, None] * self.has[pool.parent[below]]
             self.has[below] = np.maximum(self.has[below], inherited)
         self.kin = kin[:size] * (1 - self.has)
@@ -47,7 +47,8 @@ class Evidence:
         hay = self.pool.haystack
         counts = np.zeros((len(hay.starts), len(hits)))
         for column, positions in enumerate(hits):
-            counts[:, column] = np.bincount(hay.owners(positions), minlength=len(counts))
+            if len(positions):
+                counts[:, column] = np.bincount(hay.owners(positions), minlength=len(counts))
         return counts
 
     def _kin(self, term: str, word: str) -> Ints:
@@ -57,9 +58,9 @@ class Evidence:
 
     def _shifted(self, by: int) -> Floats:
         """For each window, the terms of the one before (1) or after (-1) it in the same source."""
-        same = np.roll(self.pool.source, by) == self.pool.source
-        same[0 if by > 0 else -1] = False
-        shifted: Floats = np.roll(self.has, by, axis=0) * same[:, None]
+        own, other = (slice(1, None), slice(-1))[::by]
+        shifted = np.zeros_like(self.has)
+        shifted[own] = self.has[other] * (self.pool.source[own] == self.pool.source[other])[:, None]
         return shifted
 
     def _of_windows(self) -> dict[str, Floats]:
@@ -99,9 +100,13 @@ class Evidence:
         column = np.zeros(len(hay.starts))
         words = list(self.question.terms.values())
         for first, second in self.question.pairs:
+            if not (len(self.hits[first]) and len(self.hits[second])):
+                continue
             hits, later = self.hits[first], np.append(self.hits[second], np.inf)
-            gaps = later[np.searchsorted(later, hits)] - hits - len(words[first])
-            column[hay.owners(hits[gaps <= _PHRASE_GAP])] += min(self.weights[[first, second]])
+            gaps = later[later.searchsorted(hits)] - hits - len(words[first])
+            column[hay.owners(hits[gaps <= _PHRASE_GAP])] += min(
+                self.weights[first], self.weights[second]
+            )
         return column[: len(self.pool)]
 
     def _of_sources(self) -> dict[str, Floats]:

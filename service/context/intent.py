@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from service.context import everyday
 from service.context import intent_words as words
 from service.context.phrases import has, phrase, plain
 from service.context.prices import asks_price
@@ -60,6 +61,10 @@ def decide(query: str, documents: Sequence[str]) -> Intent:
         return Intent(False, "The request needs no sources.")
     if _is_personal(query, text):
         return Intent(False, "The question is about the user's own notes or life.")
+    # "How much is the rent for the flat" asks for no market price if a document has the flat.
+    own = everyday.points_at_own_thing(text) and not has(f"{words.NEWS}|{words.ADVICE}", text)
+    if own and _is_covered(" ".join(everyday.subject(text)), documents):
+        return Intent(False, "The documents cover the question.")
     if is_current(query):
         return Intent(True, "The question is about current events.")
     if asks_price(query):
@@ -89,6 +94,8 @@ def is_current(query: str) -> bool:
 
 def _is_small_talk(text: str) -> bool:
     rest, count = phrase(words.PLEASANTRIES).subn("", text)
+    if count:
+        rest = phrase(words.PADDING).sub("", rest)
     if not _STOP.issuperset(rest.split()):
         return False
     # Stop words alone may be a name: "The Who", "It".
@@ -114,7 +121,10 @@ def _is_personal(query: str, text: str) -> bool:
         return recall is not None and recall.start() < advice.start()
     if recall or has(words.OWN_RECORDS, text):
         return True
-    return has(words.OWN_LIFE, text) and not has(words.NEWS, text) and not _BRANDED.search(query)
+    if has(words.NEWS, text) or _BRANDED.search(query):
+        return False
+    nothing_public = everyday.points_at_own_thing(text) and not everyday.subject(text)
+    return nothing_public or has(words.OWN_LIFE, text) or everyday.names_an_acquaintance(text)
 
 
 def _is_covered(query: str, documents: Sequence[str]) -> bool:

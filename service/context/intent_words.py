@@ -49,7 +49,7 @@ PLEASANTRIES = (
     r"|good|fine|(?:long|rough|bad|great|good) day)(?: today| tonight| now)?"
     r"|halo+|hai+|hei|selamat \w+|pagi|siang|sore|malam"
     r"|terima ?kasih|makasih|trims|banyak|sama sama|maaf|permisi|oke|sip|siap|baik(?:lah)?|iya"
-    r"|mantap|keren|bagus|lucu|betul|benar|paham|mengerti|lanjut(?:kan)?|sampai (?:jumpa|besok)"
+    r"|mantap|keren|bagus|lucu|betul|benar|paham|mengerti|lanjut(?:kan)?|sampai (?:besok|(?:jumpa|ketemu)(?: besok| nanti)?)"
     r"|dadah|ass?alamu'? ?alaikum|bantu(?:an(?:nya)?)?|kak|bro|min|namamu|nama kamu|lagi ngapain"
     r"|(?:capek|bosan|bosen|sedih|senang|ngantuk|lapar|gabut)(?: banget| sekali)?(?: hari ini)?"
     r"|hola|buen[oa]s \w+|(?:muchas )?gracias|adi[oó]s|c[oó]mo est[aá]s|qu[eé] tal"
@@ -57,6 +57,9 @@ PLEASANTRIES = (
     r"|bonjour|bonsoir|salut|merci(?: beaucoup)?|au revoir|(?:comment )?ça va|ciao|grazie|olá"
     r"|obrigad[oa]|привет|спасибо|مرحبا|شكرا|こんにちは|おはよう\w*|ありがとう\w*|你好|谢谢|안녕하세요|감사합니다"
 )
+
+# What may stand beside a pleasantry and add no subject.
+PADDING = r"(?<=all for )today|sleep(?: tight)?|sweet dreams|works?|worked|sangat|sekali|membantu"
 
 # Stop words that are small talk even alone.
 CHATTER = "you|kamu|anda|up|got it|no|ya|lagi"
@@ -174,7 +177,9 @@ OWN_LIFE = (
     r"|tell me about)(?: [\w']+){0,3} (?:my|our)|remind me (?:to|about|of)"
     r"|(?:the|that) (?:\w+ ){1,2}(?:i|we) (?:\w+ed|met|read|saw|bought|made|went|had|took|got)"
     r"|i (?:need|have|meant|was supposed) to (?:do|follow up|finish|call|prepare)"
-    r"|(?<!'s )(?:mom|mum|dad|wife|husband|grandma|grandpa|boss)'s"
+    r"|(?:wife|husband|boss)'s|(?:of|to|from|with|in|on|at|about) (?:my|our)"
+    r"|(?:owes?|owed|lent|sent|told|gave|paid|quoted|asked|promised|recommended|suggested|invited"
+    r"|emailed|texted|called|assigned|waiting)(?: to| on| for)? me"
     r"|(?:what's|is|are|anything) (?:due|overdue)(?! (?:to|diligence|process)\b)|what's on for"
     r"|what (?:was|got) (?:discussed|decided|agreed)(?! (?:at|in|by)\b)|the team (?:decide|agree"
     r"|say)"
@@ -197,7 +202,7 @@ IMPERSONAL = (
     r"|learn from|learned about|start using|have an? new)|are we (?:in|at|going to war|alone)"
     r"|(?:what|where|when|which \w+) do i (?:need|get|buy|find|apply|vote|put|use)(?! to\b)"
     r"|(?<!list )(?<!goals )(?<!plans )(?<!agenda )for (?:my|our)|works? with my"
-    r"|(?:my|our) (?:local|nearest|area|city|state|country|government|economy|president|senator"
+    r"|(?:my|our) (?:local|nearest|area|town|region|county|neighbou?rhood|city|state|country|government|economy|president|senator"
     r"|prime minister|congress\w+|representative|mp|ip|sun|moon|planet|galaxy|solar system"
     r"|universe|bod(?:y|ies)|brains?|ancestors)|(?:sang|sings|wrote|directed|played|stars in) my"
     rf"|(?:{_AKU}) (?:mau|ingin|pengen|pingin|perlu|lagi) (?:tahu|tau|tanya|cari|belajar|beli)"

@@ -4,13 +4,13 @@ Stemming every word of every page is most of what BM25 costs. Here the texts are
 array operation, each term is found by substring search, and only the words found are stemmed.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
+from service.context.clock import Clock
 from service.context.question import Question
 from service.text.terms import UNSPACED, fold_character, stem
 
@@ -22,6 +22,7 @@ _MAX_WORD = 40
 _KIN = 5
 _MAX_HITS = 20_000  # for one term: beyond this it tells no window from another
 _BLOCK = 4000
+_HEAD = 4  # units of 16 bits that fit in one number
 _BREAKS = ("\n\n", "\n", ". ", "。", " ")
 
 
@@ -53,12 +54,17 @@ class Haystack:
         folded = _tables()[1].take(self.units)
         # Bare accents fold to nothing, so what follows them moves.
         self._kept = None if folded.all() else np.flatnonzero(folded)
-        self._words = _text(folded if self._kept is None else folded[self._kept])
+        folded = folded if self._kept is None else folded[self._kept]
+        self._words = _text(folded)
+        self._spaces = np.flatnonzero(folded == _SPACE)
+        padded = folded.tobytes() + bytes(2 * _HEAD)
+        # What follows each space, as one number: comparing these beats searching the text.
+        self._heads = np.ndarray(len(self._words), "<u8", padded, 2, (2,))[self._spaces]
         self._runs = ""
 
     def owners(self, positions: Ints) -> Ints:
         """The index of the text that each position lies in."""
-        return np.searchsorted(self.starts, positions, "right") - 1
+        return self.starts.searchsorted(positions, "right") - 1
 
     def find(self, term: str, word: str, language: str) -> Ints:
         """The positions of the words whose stem is `term`, as `word`'s is."""
@@ -76,14 +82,22 @@ class Haystack:
         """The positions of words that begin as `word` does: "Canadian" for "Canada"."""
         if len(word) < _KIN or not word.isalpha():
             return np.zeros(0, np.intp)
-        positions = np.array(list(_occurrences(self._words, f" {word[:_KIN]}")), np.intp) + 1
+        positions = np.fromiter(self._search(f" {word[:_KIN]}"), np.intp) + 1
         return positions if self._kept is None else self._kept[positions]
+
+    def _search(self, needle: str) -> Iterable[int]:
+        if needle[0] != " ":
+            return _occurrences(self._words, needle)
+        head = needle[1 : _HEAD + 1].encode("utf-16-le")
+        heads = self._heads if len(head) == 2 * _HEAD else self._heads & (256 ** len(head) - 1)
+        likely = self._spaces[heads == int.from_bytes(head, "little")][:_MAX_HITS].tolist()
+        return [at for at in likely if self._words.startswith(needle, at)]
 
     def _inflections(self, term: str, word: str, language: str) -> list[int]:
         text, needle = self._words, _needle(term, word, language)
         verdicts = {word: True}
         found = []
-        for at in _occurrences(text, needle):
+        for at in self._search(needle):
             start = at + 1 if needle[0] == " " else text.rfind(" ", max(0, at - _MAX_WORD), at) + 1
             seen = text[start : text.find(" ", at + 1)] if start else "?"
             if (same := verdicts.get(seen)) is None:
@@ -112,20 +126,20 @@ def _occurrences(text: str, needle: str) -> Iterator[int]:
         yield at
 
 
-def best_stretches(text: str, questions: Sequence[Question], size: int) -> list[tuple[int, int]]:
+def best_stretches(
+    text: str, questions: Sequence[Question], size: int, clock: Clock
+) -> list[tuple[int, int]]:
     """About `size` characters of a huge text: its opening, and where the rarest terms are."""
-    cuts = [0]
-    while cuts[-1] < len(text):
-        reach = cuts[-1] + _BLOCK
-        breaks = (
-            text.find(mark, reach, reach + _BLOCK) for mark in ("\n\n", "\n", ". ", "。", " ")
-        )
-        cuts.append(min(len(text), next((at + 1 for at in breaks if at >= 0), reach)))
     needles = {_needle(*term, q.language) for q in questions for term in q.terms.items()}
     wanted = sorted(needles, key=len, reverse=True)[:24]
-    blocks = (_text(_tables()[0].take(_units(f" {text[a:b]}"))) for a, b in pairwise(cuts))
-    plain = (block.replace("\0", "") for block in blocks)
-    present = np.array([[needle in block for needle in wanted] for block in plain], float)
+    cuts, rows = [0], list[list[bool]]()
+    while cuts[-1] < len(text) and not (rows and clock.is_up()):
+        reach = cuts[-1] + _BLOCK
+        breaks = (text.find(mark, reach, reach + _BLOCK) for mark in _BREAKS)
+        cuts.append(min(len(text), next((at + 1 for at in breaks if at >= 0), reach)))
+        block = _text(_tables()[0].take(_units(f" {text[cuts[-2] : cuts[-1]]}"))).replace("\0", "")
+        rows.append([needle in block for needle in wanted])
+    present = np.array(rows, float)
     scores = present @ np.log((len(present) + 1) / (present.sum(axis=0) + 0.5))
     scores[0] = np.inf
     stretches: list[tuple[int, int]] = []

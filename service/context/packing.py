@@ -8,9 +8,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from service.context.clock import Clock
 from service.context.fence import GAP, Frame
 from service.context.material import Material
-from service.context.ranking import Ranking
+from service.context.ranking import Ranking, best_first
 from service.context.repeats import Repeats
 from service.context.windows import Kind
 from service.models.fetch import Passage
@@ -24,6 +25,7 @@ _CROWDING = 2.0
 _LEFTOVERS = 1.5
 _SMALLEST = 8  # tokens: with fewer left, the budget is full
 _NEARLY_FULL = 150
+_ALWAYS = 2000  # tokens that are packed however late it is: they take a few milliseconds
 _GAP_TOKENS = 2
 _MOST_PER_TOKEN = 6  # characters, in all but the oddest text
 _REFERS_BACK = re.compile(r"(?:He|She|They|His|Her|Their|It|Its|Th(?:is|ese|at|ose)) ")
@@ -42,15 +44,16 @@ def pack(
     ranking: Ranking,
     budget: int,
     frame: Frame,
+    clock: Clock,
     *,
     first_number: int = 1,
     strict: bool = False,
 ) -> Packed:
     """`strict` leaves out what is far from any term of the question, even with room to spare."""
     packer = _Packer(ranking, budget, frame)
-    candidates = _candidates(ranking, strict)[: 400 + budget // 4]
+    candidates = _candidates(ranking, strict, 400 + budget // 4)
     packer.take_whole(ranking)
-    packer.fill(candidates)
+    packer.fill(candidates, clock.share(0.6))  # the rest is for writing
     # Tokens merge where texts meet, so only the count of the whole is exact.
     while packer.picks:
         packed = packer.write(first_number)
@@ -60,7 +63,7 @@ def pack(
     return Packed(starved=bool(candidates))
 
 
-def _candidates(ranking: Ranking, strict: bool) -> list[int]:
+def _candidates(ranking: Ranking, strict: bool, most: int) -> list[int]:
     """The windows worth packing, best first. Where nothing matches, openings are the best guess."""
     pool = ranking.pool
     whole = np.array([material.whole for material in pool.materials], bool)[pool.source]
@@ -69,9 +72,8 @@ def _candidates(ranking: Ranking, strict: bool) -> list[int]:
         wanted = ~wanted
     # An engine chose each snippet for this question, perhaps by more than its words.
     wanted = wanted | np.array([m.kind == "snippet" for m in pool.materials], bool)[pool.source]
-    order = np.argsort(-ranking.scores, kind="stable")
-    eligible = whole | (wanted & (pool.kind != Kind.LABEL))
-    return list(order[eligible[order]].tolist())
+    eligible = np.flatnonzero(whole | (wanted & (pool.kind != Kind.LABEL)))
+    return list(eligible[best_first(ranking.scores[eligible], most)].tolist())
 
 
 class _Packer:
@@ -90,16 +92,18 @@ class _Packer:
     def take_whole(self, ranking: Ranking) -> None:
         """Takes each source that is wanted whole and fits: matches first, then in their order."""
         wanted = [n for n, material in enumerate(self.pool.materials) if material.whole]
+        if not wanted:
+            return
         matching = self.pool.source[ranking.close][np.argsort(-ranking.scores[ranking.close])]
-        for source in dict.fromkeys([*matching.tolist(), *wanted] if wanted else []):
+        for source in dict.fromkeys([*matching.tolist(), *wanted]):
             material = self.pool.materials[source]
             group = np.flatnonzero(self.pool.source == source).tolist()
-            if material.whole and group:
+            if material.whole and group and len(material.text) <= 4 * _MOST_PER_TOKEN * self.left:
                 cost = count_tokens(f"{self.frame.header(1, material)}{material.text.strip()}\n\n")
                 if cost <= self.left:
                     self._take(group, cost)
 
-    def fill(self, candidates: list[int]) -> None:
+    def fill(self, candidates: list[int], clock: Clock) -> None:
         queues: dict[int, deque[int]] = {}
         for window in candidates:
             queues.setdefault(self.source[window], deque()).append(window)
@@ -107,6 +111,8 @@ class _Packer:
         heapq.heapify(heads)
         floor = -math.inf
         while heads and self.left >= _SMALLEST and -heads[0][0] >= floor:
+            if self.budget - self.left > _ALWAYS and clock.is_up():
+                break
             negated, source = heapq.heappop(heads)
             queue = queues[source]
             if not self._offer(queue.popleft()) and self.picks and self.left < _NEARLY_FULL:
@@ -125,11 +131,11 @@ class _Packer:
         if window in self.taken:
             return True
         source, text = self.source[window], self.pool.texts[window]
+        if self.picks and len(text) > _MOST_PER_TOKEN * self.left:
+            return False  # counting is most of what packing costs
         material = self.pool.materials[source]
         header = "" if source in self.spent else self.frame.header(len(self.spent), material)
         group = self._with_parents(window, material) + self._sequel(window)
-        if self.picks and len(text) > _MOST_PER_TOKEN * self.left:
-            return False  # counting is most of what packing costs
         cost = self._cost(group, header)
         if cost > self.left and not self.picks:
             # The best passage is worth having bare, but a row is nothing without its header.
@@ -155,7 +161,7 @@ class _Packer:
 
     def _with_parents(self, window: int, material: Material) -> list[int]:
         group = [window - 1, window] if self._needs_lead_in(window) else [window]
-        while (parent := int(self.pool.parent[group[0]])) >= 0 and parent not in self.taken:
+        while (parent := self.pool.parent.item(group[0])) >= 0 and parent not in self.taken:
             said = self.frame.opening and self.pool.texts[parent].lstrip("# ") in material.title
             # The heading above a heading is worth its tokens only at the start of the section.
             far = self.pool.texts[group[0]][0] == "#" and len(group) > 1 and group[0] < group[1] - 1
@@ -177,10 +183,11 @@ class _Packer:
     def _needs_lead_in(self, window: int) -> bool:
         """After a gap, "he" would seem to be whoever the passage before the gap was about."""
         pool, before = self.pool, window - 1
+        if not _REFERS_BACK.match(pool.texts[window]):
+            return False
         if window == pool.first[self.source[window]] or before in self.taken:
             return False
-        short = pool.windows[before].kind == Kind.PROSE and len(pool.texts[before]) <= _LEAD_IN
-        return bool(short and _REFERS_BACK.match(pool.texts[window]))
+        return pool.windows[before].kind == Kind.PROSE and len(pool.texts[before]) <= _LEAD_IN
 
     def _cost(self, group: list[int], header: str) -> int:
         text = "\n".join(self.pool.texts[w].join(self.pool.windows[w].fence) for w in group)

@@ -8,6 +8,7 @@ from itertools import islice
 from statistics import median_high
 
 from service.context import price_words as words
+from service.context.clock import Clock
 from service.context.phrases import ends_with, has, phrase, plain, starts_with
 from service.context.price_places import Place, find_places
 from service.context.price_subject import Subject
@@ -15,6 +16,7 @@ from service.text.money import find_money
 from service.text.urls import host_of
 
 _MAX_QUERY = 1000
+_MAX_CHARS = 200_000  # of one page
 _MAX_PRICES = 20
 _MAX_PER_PAGE = 8
 _MAX_UNATTESTED = 2
@@ -51,7 +53,9 @@ def asks_price(query: str) -> bool:
     return has(words.ASKS, phrase(words.NOT_ASKS).sub("", plain(query)))
 
 
-def find_prices(query: str, pages: Sequence[tuple[str, str, str]]) -> list[Price]:
+def find_prices(
+    query: str, pages: Sequence[tuple[str, str, str]], clock: Clock | None = None
+) -> list[Price]:
     """The likeliest prices of what `query` asks about, best first. Pages are (URL, title, text)."""
     query = query[:_MAX_QUERY]
     # "laptops under $800": an amount is no part of the thing's name.
@@ -59,11 +63,11 @@ def find_prices(query: str, pages: Sequence[tuple[str, str, str]]) -> list[Price
     for money in find_money(query):
         name = name.replace(query[money.start : money.end], " ")
     subject, asked = Subject(name), plain(query)
-    candidates = [
-        candidate
-        for source, page in enumerate(pages)
-        for candidate in _without_list_prices(list(_candidates(subject, asked, source, page)))
-    ]
+    candidates: list[_Candidate] = []
+    for source, page in enumerate(pages):
+        if source and clock and clock.is_up():
+            break
+        candidates += _without_list_prices(list(_candidates(subject, asked, source, page)))
     by_currency = defaultdict(list)
     for candidate in candidates:
         by_currency[candidate.price.currency].append(candidate)
@@ -75,7 +79,7 @@ def find_prices(query: str, pages: Sequence[tuple[str, str, str]]) -> list[Price
 def _candidates(
     subject: Subject, asked: str, source: int, page: tuple[str, str, str]
 ) -> Iterator[_Candidate]:
-    url, title, text = page[0], page[1][:300], page[2]
+    url, title, text = page[0], page[1][:300], page[2][:_MAX_CHARS]
     if not subject.is_in(f"{title}\n{text}".lower()):
         return
     country = host_of(url).rpartition(".")[2]

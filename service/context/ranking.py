@@ -12,6 +12,7 @@ from datetime import UTC, datetime
 import numpy as np
 from numpy.typing import NDArray
 
+from service.context.clock import Clock
 from service.context.clues import clues
 from service.context.features import Evidence
 from service.context.matching import Floats, Ints
@@ -22,6 +23,7 @@ from service.context.weights import WEIGHTS
 
 Mask = NDArray[np.bool_]
 
+_SPLITTING = 0.6  # of the time: what is not split by then is not ranked
 _SHORTLIST = 60
 _REACH = 2  # windows
 _SUBJECT = 0.5  # the share of the question that a title must have
@@ -48,13 +50,13 @@ class Ranking:
 
 
 def rank(
-    materials: Sequence[Material], phrasings: Sequence[str], *, current: bool = False
+    materials: Sequence[Material], phrasings: Sequence[str], clock: Clock, *, current: bool = False
 ) -> Ranking:
     """`current` says that the question is about current events, where newer is better."""
     languages = Counter(material.language for material in materials if material.language)
     language = max(languages, key=languages.__getitem__, default=None)
     questions = [parse(phrasing, language) for phrasing in phrasings]
-    pool = Pool(materials, questions)
+    pool = Pool(materials, questions, clock.share(_SPLITTING))
     close = np.zeros(len(pool), bool)
     if not len(pool):
         return Ranking(pool, questions, np.zeros(0), np.zeros(0, np.intp), close, close)
@@ -62,6 +64,8 @@ def rank(
     prior, pointed = _prior(pool, current)
     shares, titled = [], np.zeros(len(pool))
     for question in questions:
+        if shares and clock.is_up():
+            break
         columns, _ = measure(pool, question)
         scores = prior + _weigh(columns)
         matched = columns["near"] + columns["kin"] > 0
@@ -80,7 +84,8 @@ def _relevant(pool: Pool, close: Mask, titled: Floats) -> Mask:
 
     All of it counts where its title is the question's subject, or it is the caller's own.
     """
-    on_topic = (titled > 0) | np.isin(pool.source, pool.source[close])
+    matches = np.bincount(pool.source[close], minlength=len(pool.materials))
+    on_topic = (titled > 0) | (matches[pool.source] > 0)
     own = np.array([material.kind == "document" for material in pool.materials])[pool.source]
     opening = np.arange(len(pool)) - pool.first[pool.source] < _REACH
     around = np.convolve(close, np.ones(2 * _REACH + 1))[_REACH:-_REACH] > 0
@@ -92,12 +97,19 @@ def measure(pool: Pool, question: Question) -> tuple[dict[str, Floats], Ints]:
     """Every sign, and the shortlist of windows: only those were read for clues."""
     columns = Evidence(pool, question).columns()
     scores = _weigh(columns)
-    shortlist = np.argsort(-scores, kind="stable")[:_SHORTLIST]
+    shortlist = best_first(scores, _SHORTLIST)
     for name, values in clues(pool, question, shortlist, scores[shortlist]).items():
         columns[name] = np.zeros(len(pool))
         columns[name][shortlist] = values
     columns["length"] = np.log(np.maximum(pool.lengths, _SHORTEST))
     return columns, shortlist
+
+
+def best_first(scores: Floats, most: int) -> Ints:
+    """The indexes of the highest scores. Of equals, the earlier comes first."""
+    floor = np.partition(scores, -most)[-most] if len(scores) > most else -np.inf
+    best = np.flatnonzero(scores >= floor)
+    return best[np.argsort(-scores[best], kind="stable")[:most]]
 
 
 def _weigh(columns: Mapping[str, Floats]) -> Floats:

@@ -11,14 +11,14 @@ _NEGATIONS = frozenset({"no", "not", "never", "t", "cannot", "without", "tidak",
 class Repeats:
     def __init__(self, question: str) -> None:
         self._telling = _NEGATIONS | {word for word in words(question) if len(word) > 3}
-        self._first_said: dict[tuple[str, ...], int] = {}
-        self._said: list[frozenset[str]] = []
+        self._first_said: dict[int, int] = {}  # by the hash of three words
+        self._said: list[list[str]] = []
 
     def admit(self, text: str) -> bool:
         """Notes the text, unless most of it has been said and no figure or key word differs."""
         said = words(text)
         padded = said + [""] * (3 - len(said))
-        phrases = set(zip(padded, padded[1:], padded[2:], strict=False))
+        phrases = set(map(hash, zip(padded, padded[1:], padded[2:], strict=False)))
         known = self._first_said.keys() & phrases
         enough = _SHARED * len(phrases)
         if len(known) >= enough:
@@ -29,5 +29,5 @@ class Repeats:
             if sum(earlier.values()) >= enough and not differs:
                 return False
         self._first_said.update(dict.fromkeys(phrases - known, len(self._said)))
-        self._said.append(frozenset(said))
+        self._said.append(said)
         return True

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from enum import IntEnum
 from itertools import islice
-from typing import NamedTuple
 
-from service.text.sentences import sentence_spans
+from service.context.clock import Clock
+from service.text.sentences import each_sentence
 from service.text.terms import UNSPACED
 
 # Characters. Sentences join until a window has _SHORT; a run with no full stop is cut past _LONG.
@@ -16,6 +18,7 @@ _PIECE = 260
 _ROWS = 60
 _CODE = 500
 _LONG_LINE = 2000
+_STRIDE = 4000  # between looks at the clock, so that every text gives its opening
 _MAX_BLOCKS = 10_000  # headings, tables and code blocks; any more are read as prose
 
 # A fence may open inside a list or a quotation, and careless converters put it after a sentence.
@@ -40,7 +43,8 @@ class Kind(IntEnum):
     LABEL = 3  # a heading or a table's header: it is packed only with what it introduces
 
 
-class Window(NamedTuple):
+@dataclass(slots=True)
+class Window:
     start: int
     end: int
     kind: Kind = Kind.PROSE
@@ -48,39 +52,59 @@ class Window(NamedTuple):
     fence: tuple[str, str] = ("", "")  # what a part of a code block lacks before and after it
 
 
-def split(text: str, wanted: Sequence[tuple[int, int]] | None = None) -> list[Window]:
-    """The windows of a text, or of its `wanted` stretches, in order."""
+class _TimeIsUp(Exception):
+    pass
+
+
+def split(text: str, wanted: Sequence[tuple[int, int]], clock: Clock) -> list[Window]:
+    """The windows of the `wanted` stretches of a text, in order, as far as time allows."""
     # A character of Chinese or Japanese says as much as two or three letters.
     sample = text[:: max(1, len(text) // 200)]
     dense = not sample.isascii() and sum(c > "\u3000" for c in UNSPACED.findall(sample))
     short = _SHORT // 3 if dense > len(sample) / 3 else _SHORT
-    splitter = _Splitter(text, short, wanted or [(0, len(text))])
-    done = 0
-    # The padding shifts offsets by one, so a match starts at the offset of its first character.
-    for block in islice(_STRUCTURE.finditer(f"\n{text}\n"), _MAX_BLOCKS):
-        start, end = block.start(), min(block.end() - 1, len(text))
-        splitter.prose(done, start)
-        if block["heading"]:
-            splitter.heading(start, end)
-        elif block["code"]:
-            splitter.code(start, end, block["fence"], block["language"].strip())
-        else:
-            splitter.table(start, block.end("header") - 1, end)
-        done = end
-    splitter.prose(done, len(text))
+    splitter = _Splitter(text, short, wanted, clock)
+    with suppress(_TimeIsUp):
+        splitter.run()
     windows = splitter.windows
     if windows and windows[-1].kind is Kind.LABEL:  # it introduces nothing, so it stands alone
-        windows[-1] = windows[-1]._replace(kind=Kind.PROSE)
+        windows[-1].kind = Kind.PROSE
     return windows
 
 
 class _Splitter:
-    def __init__(self, text: str, short: int, wanted: Sequence[tuple[int, int]]) -> None:
+    def __init__(
+        self, text: str, short: int, wanted: Sequence[tuple[int, int]], clock: Clock
+    ) -> None:
         self.text = text
         self.wanted = wanted
         self.short = short
+        self.clock = clock
+        self.next_look = _STRIDE
         self.windows: list[Window] = []
         self.section = -1
+
+    def run(self) -> None:
+        text = self.text[: self.wanted[-1][1] + _STRIDE]
+        done = 0
+        # The padding shifts offsets by one, so a match starts at the offset of its first character.
+        for block in islice(_STRUCTURE.finditer(f"\n{text}\n"), _MAX_BLOCKS):
+            start, end = block.start(), min(block.end() - 1, len(text))
+            self.prose(done, start)
+            if start > self.next_look:
+                self._look_at_clock(start)
+            if block["heading"]:
+                self.heading(start, end)
+            elif block["code"]:
+                self.code(start, end, block["fence"], block["language"].strip())
+            else:
+                self.table(start, block.end("header") - 1, end)
+            done = end
+        self.prose(done, len(text))
+
+    def _look_at_clock(self, offset: int) -> None:
+        if self.clock.is_up():
+            raise _TimeIsUp
+        self.next_look = offset + _STRIDE
 
     def heading(self, start: int, end: int) -> None:
         if not self._clip(start, end):
@@ -104,33 +128,35 @@ class _Splitter:
 
     def _sentences(self, start: int, end: int) -> None:
         text, windows = self.text, self.windows
-        parent = self.section
-        growing = False
-        for first, last in sentence_spans(text[start:end]):
+        parent, prose = self.section, Kind.PROSE
+        growing: Window | None = None
+        for first, last in each_sentence(text[start:end]):
             first, last = first + start, last + start
-            if growing and last - windows[-1].start <= _LONG and not self._parted(first):
-                first = windows.pop().start
-            elif _ITEM.match(text, first):
-                parent = self._introduction(parent)
-            elif parent != self.section and "\n" in text[windows[-1].end : first]:
-                parent = self.section
-            if last - first > _LONG:
-                windows += (Window(*span, Kind.PROSE, parent) for span in _cut(text, first, last))
+            if first > self.next_look:
+                self._look_at_clock(first)
+            if growing and last - growing.start <= _LONG and not self._parted(growing, first):
+                growing.end, first = last, growing.start
             else:
-                windows.append(Window(first, last, Kind.PROSE, parent))
+                if _ITEM.match(text, first):
+                    parent = self._introduction(parent)
+                elif parent != self.section and "\n" in text[windows[-1].end : first]:
+                    parent = self.section
+                if last - first > _LONG:
+                    windows += (Window(*span, prose, parent) for span in _cut(text, first, last))
+                else:
+                    windows.append(Window(first, last, prose, parent))
             # A question belongs with the sentence that answers it.
-            growing = last - first < self.short or text[last - 1] in "?？؟"
+            grows = last - first < self.short or text[last - 1] in "?？؟"
+            growing = windows[-1] if grows else None
 
-    def _parted(self, start: int) -> bool:
+    def _parted(self, last: Window, start: int) -> bool:
         """Whether a short window stays short: it ends a paragraph, or introduces a list."""
-        last = self.windows[-1]
-        gap = self.text[last.end : start]
-        if self.text[last.end - 1] in ":：":
+        mark = self.text[last.end - 1]
+        if mark in ":：":
             return bool(_ITEM.match(self.text, start))
-        if self.text[last.end - 1] in "?？؟":
+        if mark in "?？؟" or "\n\n" not in self.text[last.end : start]:
             return False
-        stands = last.end - last.start >= self.short // 2 or _ITEM.match(self.text, last.start)
-        return bool(stands) and "\n\n" in gap
+        return last.end - last.start >= self.short // 2 or bool(_ITEM.match(self.text, last.start))
 
     def _introduction(self, otherwise: int) -> int:
         """The sentence that leads to a list, a table or code with a colon."""
@@ -162,6 +188,10 @@ class _Splitter:
         """Runs of whole lines, of up to `size` characters. Only an enormous line is cut."""
         run: tuple[int, int] | None = None
         for line in self.text[start:end].split("\n"):
+            if start > self.next_look:
+                if self.clock.is_up():
+                    break  # what has been read is kept
+                self.next_look = start + _STRIDE
             first, last = start, start + len(line.rstrip())
             start += len(line) + 1
             if first == last:

@@ -13,14 +13,15 @@ _ABBREVIATIONS = (
 _NOT_ABBREVIATED = r"(?<!\b[^\W\d]\.)" + "".join(
     rf"(?<!\b(?:{'|'.join(group.split())})\.)" for group in _ABBREVIATIONS
 )
-_CLOSERS = r"""["'”’»)\]*_」』）]{0,4}(?: ?\[ ?\d{1,3} ?\]){0,8}"""
+_CLOSERS = r"""["'”’»)\]*_」』）]{0,4}+(?: ?\[ ?\d{1,3} ?\]){0,8}+"""
 _LIST_MARK = r"(?:[-*+•]|\d{1,3}[.)])[ \t]"
 # The pattern opens with one class of characters, which lets the engine skip to candidates.
 _END = re.compile(
     rf"""[.!?…؟।۔։።。！？\n](?:
         (?<=\n) (?:\s*\n)?
       | (?<=[。！？]) [。！？]{{0,4}} {_CLOSERS}
-      | {_CLOSERS} (?=[ \t\xa0]+[^\sa-zа-яà-ÿ]) (?<!^\d\.) (?<!^\d\d\.) {_NOT_ABBREVIATED}
+      | {_CLOSERS} (?=[ \t\xa0]+[^\sa-zа-яà-ÿ])
+        (?: (?<=[a-z]{{4}}\.) | (?<!^\d\.) (?<!^\d\d\.) {_NOT_ABBREVIATED} )
     )""".replace(" ?", "[ ]?"),
     re.VERBOSE | re.MULTILINE,
 )
@@ -34,15 +35,18 @@ _THAI_END = re.compile(".{60,}?[\u0e01-\u0e5b](?= +[\u0e01-\u0e2e\u0e40-\u0e44])
 
 def sentence_spans(text: str) -> list[tuple[int, int]]:
     """The start and end of each sentence, heading or list item. Only white space is left out."""
-    spans = []
+    return list(each_sentence(text))
+
+
+def each_sentence(text: str) -> Iterator[tuple[int, int]]:
+    """`sentence_spans`, for a reader that may stop early."""
     start = 0
     for end in _ends(text):
-        piece = text[start:end]
-        if bare := piece.strip():
-            first = start + piece.index(bare[0])
-            spans.append((first, first + len(bare)))
+        piece = text[start:end].lstrip()
+        if piece:
+            first = end - len(piece)
+            yield first, first + len(piece.rstrip())
         start = end
-    return spans
 
 
 def _ends(text: str) -> Iterator[int]:

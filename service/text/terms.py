@@ -56,7 +56,7 @@ _FOLDING = _Folding()
 def words(text: str) -> list[str]:
     """The folded words of a text, in order, with n-grams for the words of unspaced scripts."""
     folded = text.translate(_FOLDING)
-    if folded.isascii():
+    if folded.isascii() or not UNSPACED.search(folded):
         return folded.split()
     found = []
     for run in _RUN.finditer(folded):
@@ -83,8 +83,3 @@ def stem(word: str, language: str | None = None) -> str:
         if first <= word[0] <= last:
             return _stemmer(implied)(word) or word
     return word
-
-
-def terms(text: str, language: str | None = None) -> list[str]:
-    """Every term of a text, in order. Common words are kept."""
-    return [stem(word, language) for word in words(text)]

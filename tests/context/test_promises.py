@@ -7,6 +7,7 @@ import toktok
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from service.context.clock import Clock
 from service.context.composing import compose
 from service.context.material import Material
 from service.context.windows import split
@@ -125,7 +126,7 @@ def test_no_page_title_or_url_closes_the_fence_or_forges_a_source(text, title, p
 
 @given(texts)
 def test_windows_cover_all_but_white_space(text):
-    pieces = [text[window.start : window.end] for window in split(text)]
+    pieces = [text[window.start : window.end] for window in split(text, [(0, len(text))], Clock())]
     assert "".join("".join(pieces).split()) == "".join(text.split())
 
 

@@ -5,8 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from service.text.sentences import sentence_spans
-from service.text.terms import terms
+from service.text.terms import stem, words
 from service.text.tokens import count_tokens
+
+
+def terms(text, language=None):
+    return [stem(word, language) for word in words(text)]
+
 
 WRAPPED = "The committee met twice in the spring and agreed, after a long debate, that\nLondon won."
 
