@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from itertools import chain
 
-from service.answer.markup import Cleaner, without_marks
+from service.answer.markup import BULLET, Cleaner, without_marks
+from service.answer.references import ReferenceFilter
 from service.answer.splitting import Splitter, Unit
 from service.answer.support import Support
 from service.call import Call
@@ -14,10 +15,14 @@ from service.models.fetch import Passage
 from service.text.invisible import strip_invisible
 from service.text.terms import UNSPACED
 
-_NO_ANSWER = re.compile(r"\**\[?NO_ANSWER\]?\**[ \t:.]*")
-_BULLET = re.compile(r"(?:[-*+•>]|\d{1,3}[.)])(?:\s+|$)")
+_NO_ANSWER = re.compile(r"\**(?:\\?\[(?i:NO\\?[_ ]ANSWER)\\?\]|^\**NO_ANSWER\b)\**[ \t:.]*")
+# How a model opens that finds no answer, and forgets the marker.
+_NO_ANSWER_IN_WORDS = re.compile(
+    r"(?:unfortunately, )?the (?:provided |given )?(?:sources|search results|documents|context) "
+    r"(?:provided )?do(?:es)?(?: not|n['’]t) (?:answer|contain|provide|include|mention|say|state)",
+    re.IGNORECASE,
+)
 _NOT_A_CLAIM = re.compile(r"#|\*\*[^*]+\*\*$|\|[-|: ]+$|.*[:：?？؟]\**$")
-_DEFINITION = re.compile(r"\[\^?\d+\]: ?(?:\S+://|www\.)")
 _FINISHED = re.compile(r"[.!?…。！？؟।\]】]\W{0,3}$")
 _CLAIM_WORDS = 3
 _SLICE = 200
@@ -49,26 +54,29 @@ class Draft:
         self.unsupported: list[Unsupported] = []
         self.answered = True
         self.full = False  # `max_words` is reached
-        self.cleaner = Cleaner(sources)
+        self.cleaner = Cleaner(sources, question)
         self._sources = {source.id: source for source in sources}
         self._support = support
         self._echoes = (question.casefold(), f"question: {question.casefold()}")
         self._call = call
         self._words_left = max_words or float("inf")
-        self._splitter = Splitter()
+        self._splitter, self._references = Splitter(), ReferenceFilter()
         self._fence = ""  # of the code block that `text` ends in
         self._space = ""  # owed to the next sentence, by those that were dropped
         self._last_claim = ""
+        self._excused = False  # the next sentence says what the sources lack, and so cites none
 
     def feed(self, text: str) -> bool:
         """Returns whether there is room for more."""
         # A long text is fed in slices, since each sentence costs a look at all that is waiting.
         slices = (text[start : start + _SLICE] for start in range(0, len(text), _SLICE))
-        for unit in () if self.full else chain.from_iterable(map(self._splitter.feed, slices)):
+        units = chain.from_iterable(map(self._splitter.feed, slices))
+        for unit in () if self.full else chain.from_iterable(map(self._references.feed, units)):
             self._take(unit)
             if self.full:
                 break
-            self._fence = self._splitter.fence
+            if unit.code:
+                self._fence = self._splitter.fence
         return not self.full
 
     def end(self, *, complete: bool) -> None:
@@ -77,7 +85,7 @@ class Draft:
             self.feed("\n")
         if self._fence:
             self.add("\n", self._fence)
-        self._splitter, self._fence = Splitter(), ""
+        self._splitter, self._references, self._fence = Splitter(), ReferenceFilter(), ""
 
     def add(
         self,
@@ -113,17 +121,18 @@ class Draft:
         cited: list[int] = []
         if unit.code:
             text = strip_invisible(unit.text)
-        elif _DEFINITION.match(unit.text):
-            text = ""  # `[1]: URL` would make a link of every mark
         elif not self.text and unit.text.casefold() in self._echoes:
             text = ""  # small models repeat the question, and sometimes stop there
         else:
             text, refusals = _NO_ANSWER.subn("", unit.text)
-            self.answered &= not refusals
             text, cited = self.cleaner.sentence(text)
+            if refusals or (not (self.text or cited) and _NO_ANSWER_IN_WORDS.match(text)):
+                self.answered, self._excused = False, True
         self._space = max(unit.space, self._space, key=lambda space: space.count("\n"))
         text = text.strip()
-        if not (unit.code or _BULLET.sub("", text, 1).strip(".。:")):
+        # What a removal leaves of a list item is dropped, but "42." may be the whole answer.
+        left = BULLET.sub("", text, 1) if text != unit.text else text
+        if not (unit.code or left.strip(".。:")):
             return
         if (size := count_words(text)) > self._words_left:
             self.full = True
@@ -140,14 +149,16 @@ class Draft:
 
     def _add_checked(self, space: str, text: str, cited: list[int]) -> None:
         claim = without_marks(text)
-        claim = claim[bullet.end() :] if (bullet := _BULLET.match(claim)) else claim
+        claim = claim[bullet.end() :] if (bullet := BULLET.match(claim)) else claim
+        header = claim.startswith("|") and not self._last_claim.startswith("|")
         # Marks on a line of their own belong to the sentence above.
         self._last_claim = claim.strip() or self._last_claim
+        excused, self._excused = self._excused, False
         if cited:
             verdict = self._support.check(self._last_claim, cited)
             evidence = [(n, *each) for n, each in zip(cited, verdict.passages, strict=True)]
             self.add(space, text, evidence, verdict.problem)
         else:
             asserts = count_words(claim) >= _CLAIM_WORDS or any(map(str.isdigit, claim))
-            flagged = self.answered and asserts and not _NOT_A_CLAIM.match(claim)
+            flagged = asserts and not (excused or header or _NOT_A_CLAIM.match(claim))
             self.add(space, text, problem="no_citation" if flagged else None)

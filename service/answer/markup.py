@@ -1,28 +1,35 @@
 """Citation marks and links in a model's Markdown. Code is left as it is."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
 
 from service.models.context import Source
 from service.text.invisible import strip_invisible
 
 CODE = re.compile(r"(?<![\\`])(`+)(?!`).+?(?<!`)\1(?!`)")
+BULLET = re.compile(r"(?:[-*+•>]|\d{1,3}[.)])(?:\s+|$)")
 
-_ITEM = r"(?:\^|(?i:sources?|refs?):? ?)?(?!(?:19|20)\d\d)\d{1,9}(?:†[^\]】\n]{0,40})?"
-_ITEMS = rf" ?(?P<items>{_ITEM}(?: ?[,;，、،–-] ?{_ITEM}){{0,19}}) ?"
-_TARGET = r"\((?P<target>(?:[^()\n]|\([^()\n]{0,200}\)){0,2000})\)"
-# [1], [1, 2], [1-3], [^1], [source 1], 【1†L4】 and [[1]](url) are all in the wild.
-MARK = re.compile(
-    rf"(?P<twice>\[)?[\[【［]{_ITEMS}[\]】］](?(twice)\])(?:(?=\([a-z]+:/){_TARGET})?"
+_ITEM = (
+    r"(?:[\^#]|(?i:sources?|refs?|cite|doc|web):? ?)?(?!(?:19|20)\d\d)\d{1,9}(?:†[^\]】\n]{0,40})?"
 )
-_SPACED_MARK = re.compile(rf"(?P<space>[ \t]?){MARK.pattern}")
+_ITEMS = rf" ?(?P<items>{_ITEM}(?: ?(?:[,;，、،–-]|and ) ?{_ITEM}){{0,19}}) ?"
+_TARGET = r"\((?P<target>(?:[^()\n]|\([^()\n]{0,200}\)){0,2000})\)"
+# [1], [1, 2], [1-3], [^1], [source 1], \[1\], 【1†L4】 and [[1]](url) are all in the wild.
+MARK = re.compile(
+    rf"(?P<twice>\[)?(?:\\?\[|[【［]){_ITEMS}(?:\\?\]|[】］])(?(twice)\])"
+    rf"(?:(?=\([a-z]+:/){_TARGET})?"
+)
+_SPACED_MARK = re.compile(rf"(?P<space>(?:(?<=\d\]),)?[ \t]?){MARK.pattern}")
+_ROUND_MARK = re.compile(r"\(([Ss]ources?:? \d{1,2}(?:(?:,| and) (?:[Ss]ource )?\d{1,2})*)\)")
+_NEXT_MARK = re.compile(rf"(?:, ?)?{MARK.pattern}")
+_LEFT_BEHIND = re.compile(r" \(\)| (?=[.,](?:\s|$))")
 _RANGE = re.compile(r"(\d+)(?:†[^,;]*| ?[–-] ?(\d+))?")
 _LONGEST_RANGE = 20
 
 # Code that the model forgot to put in backticks, by the name before its brackets.
 _CODE_NAME = re.compile(
-    r"(?<![\w'’.])(?:[a-z]|[A-Za-z]\w*_\w+|[a-z]{2,}\.[a-z]{2,}\w*|argv|args|arr|nums|lst|buf)"
+    r"(?<![\w'’.])(?:[a-z]|[A-Za-z]\w*_\w+|argv|args|arr|nums|lst|buf"
+    r"|[a-z]{2,}\.(?!(?:js|com|org|net|io)\b)[a-z]{2,}\w*)"
     r"(?:\[\w+\])*$",
     re.ASCII,
 )
@@ -55,13 +62,10 @@ def _numbers(items: str) -> list[int]:
 
 
 def _is_code(mark: re.Match[str]) -> bool:
-    start, numbers = (
-        mark.start() + len(mark.groupdict().get("space") or ""),
-        _numbers(mark["items"]),
-    )
+    start, numbers = mark.end("space"), _numbers(mark["items"])
     before = mark.string[max(0, start - 80) : start]
-    if len(numbers) > 1 and 0 in numbers:
-        return True  # an interval, such as [0, 1]
+    if len(numbers) > 1 and (0 in numbers or max(numbers) >= 100):
+        return True  # an interval or an array, such as [0, 1] or [3, 224, 224]
     if mark.string[start] != "[" or not re.search(r"[A-Za-z0-9_\]]$", before):
         return False
     indexed = numbers == [0] and not before.endswith("]")
@@ -92,20 +96,14 @@ def without_links(text: str) -> str:
     return Cleaner(()).links(text)
 
 
-@dataclass
 class Cleaner:
-    """Keeps the marks and links that come from `sources`, and counts those that do not."""
+    """Keeps the marks and links that come from `sources` or `asked`, and counts the others."""
 
-    sources: Iterable[Source]
-    invented_marks: int = 0
-    invented_links: int = 0
-    _ids: set[int] = field(init=False)
-    _urls: set[str] = field(init=False)
-
-    def __post_init__(self) -> None:
-        self._ids = {source.id for source in self.sources}
-        shown = (text for s in self.sources for text in (s.url, *(p.text for p in s.passages)))
-        self._urls = {_plain(url) for text in shown for url in _URL.findall(text)}
+    def __init__(self, sources: Sequence[Source], asked: str = "") -> None:
+        self.invented_marks = self.invented_links = 0
+        self._ids = {source.id for source in sources}
+        shown = (text for s in sources for text in (s.url, *(p.text for p in s.passages)))
+        self._urls = {_plain(url) for text in (asked, *shown) for url in _URL.findall(text)}
 
     def sentence(self, text: str) -> tuple[str, list[int]]:
         """The text with each mark as `[n]`, and the sources that it cites."""
@@ -118,10 +116,17 @@ class Cleaner:
             real = [number for number in dict.fromkeys(numbers) if number in self._ids]
             self.invented_marks += sum(number not in self._ids for number in numbers)
             cited.extend(real)
-            spaced = real or MARK.match(found.string, found.end())
+            # `[1], [2]` is closed up, so that a removal leaves no comma behind.
+            spaced = "," not in found["space"] and (
+                real or _NEXT_MARK.match(found.string, found.end())
+            )
             return (found["space"] if spaced else "") + "".join(f"[{n}]" for n in real)
 
-        text = self._until_stable(text, lambda p: self._links(_SPACED_MARK.sub(mark, p)))
+        def clean(prose: str) -> str:
+            marked = _SPACED_MARK.sub(mark, _ROUND_MARK.sub(r"[\1]", prose))
+            return self._links(marked if marked == prose else _LEFT_BEHIND.sub("", marked))
+
+        text = self._until_stable(text, clean)
         return text, list(dict.fromkeys(cited))
 
     def links(self, text: str) -> str:

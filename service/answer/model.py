@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import math
+import time
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 from dataclasses import dataclass, field
@@ -20,7 +21,7 @@ from service.call import Call
 from service.outbound import Outbound
 from service.store.config import parse_rate
 from service.store.gate import Gate
-from service.store.types import Ask, Budget, Denial, Permit
+from service.store.types import Ask, Budget, Denial, Penalty, Permit
 from service.telemetry import metrics, tracing
 from service.text.tokens import count_tokens
 
@@ -35,6 +36,9 @@ _MAX_BODY = 2**20
 _CHARS_A_TOKEN = 32  # far above any real text: it stops a server that ignores `max_tokens`
 _LONGEST_PAUSE = 10
 _WORTH_CALLING = 0.1
+# A call that gets no word in this share of SLUICE_LLM__TIMEOUT counts towards a cool-down.
+_SILENT_SHARE = 0.25
+_COOL_DOWN = Penalty("engine", 30, "silent", strikes=3)
 
 
 @dataclass(slots=True)
@@ -61,6 +65,7 @@ class Model:
         named = repr((settings.base_url, settings.model, settings.extra_body))
         self.identity = f"llm:{hashlib.sha256(named.encode()).hexdigest()[:12]}"
         self.window = int(settings.context_tokens * _WINDOW_SHARE)
+        self.unmarked = False  # whether its last prose had `</think>` but no `<think>`
         self._gate = gate
         self._outbound = outbound
         self._key = settings.api_key.get_secret_value() if settings.api_key else ""
@@ -75,6 +80,17 @@ class Model:
         if not self.settings.base_url:
             advice = "no model is configured; set SLUICE_LLM__BASE_URL and SLUICE_LLM__MODEL"
             raise ModelError(advice, "model_not_configured")
+
+    async def reply(self, prompt: Prompt, call: Call, allowance: Allowance) -> tuple[str, bool]:
+        """The whole text, and whether the token limit cut it short."""
+        pieces: list[str] = []
+
+        def keep(text: str) -> bool:
+            pieces.append(text)
+            return True
+
+        cut = await self.complete(prompt, call, allowance, keep)
+        return "".join(pieces).strip(), cut
 
     async def complete(
         self, prompt: Prompt, call: Call, allowance: Allowance, reader: Reader
@@ -91,24 +107,31 @@ class Model:
             raise ModelError("the prompt exceeds SLUICE_LLM__CONTEXT_TOKENS", "context_limit")
         permit = await self._admit(call, self._price(size, limit))
         allowance.tokens -= size + limit
-        progress, outcome = _Progress(), "cancelled"
+        progress, outcome, sent = _Progress(), "cancelled", time.monotonic() + permit.wait
         try:
             await asyncio.sleep(permit.wait)
             call.usage.model_calls += 1
             with tracing.span("model"):
                 await self._in_its_dialect(prompt, limit, call, reader, progress)
+            if progress.finish in ("content_filter", "error"):
+                raise ModelError(f"the server stopped the reply ({progress.finish})")
             outcome = "ok"
             return progress.finish == "length"
         except ModelError as error:
             # The detail is not logged: a server's message may quote the prompt.
             outcome = "timeout" if error.code == "time_limit" else "failed"
-            log.warning("model_failed", code=error.code)
+            log.info("model_failed", code=error.code)
             raise
         finally:
             metrics.MODEL_CALLS.labels(outcome).inc()
             tokens, cost = self._charge(progress, size, call)
             allowance.tokens += size + limit - tokens
-            await self._gate.settle(permit, cost=cost, healthy=None)
+            if progress.written or progress.finish:
+                await self._gate.settle(permit, cost=cost, healthy=True)
+            elif time.monotonic() - sent >= self.settings.timeout * _SILENT_SHARE:
+                await self._gate.settle(permit, cost=cost, healthy=False, penalty=_COOL_DOWN)
+            else:
+                await self._gate.settle(permit, cost=cost, healthy=None)
 
     async def _admit(self, call: Call, price: float) -> Permit:
         settings, caller = self.settings, call.caller
@@ -123,7 +146,10 @@ class Model:
         answer = await self._gate.admit(ask)
         if not isinstance(answer, Denial):
             return answer
-        if answer.reason != "budget":
+        if answer.reason == "cooling_down":
+            wait = math.ceil(answer.retry_after)
+            raise ModelError(f"the model has stopped answering; next try in {wait} s")
+        if answer.reason == "paced":
             raise ModelError(f"the queue for the model's pace is {answer.retry_after:.1f} s long")
         whose = "this key's" if answer.detail == caller.account else "the operator's"
         raise ModelError(f"{whose} spend cap leaves too little for the model", "budget_spent")
@@ -166,7 +192,8 @@ class Model:
     async def _listen(
         self, body: dict[str, Any], limit: int, call: Call, reader: Reader, progress: _Progress
     ) -> None:
-        live = call.listener and body.get("stream") and not self.settings.unmarked_reasoning
+        unmarked = self.settings.unmarked_reasoning or self.unmarked
+        live = call.listener and body.get("stream") and not unmarked
         sieve, room = ReasoningFilter(hold=not live), limit * _CHARS_A_TOKEN
         clock, patience = asyncio.get_running_loop().time, self.settings.timeout
         try:
@@ -200,7 +227,10 @@ class Model:
             progress.billed = bool(progress.written)
             raise ModelError(problem, retry_after=0.2) from None
         finally:
-            if progress.finish or not self.settings.unmarked_reasoning:
+            whole = progress.finish not in (None, "length")
+            if body.get("stream") and (whole or sieve.unmarked):
+                self.unmarked = sieve.unmarked
+            if whole or not unmarked:
                 reader(sieve.flush())
 
     async def _pieces(
@@ -211,10 +241,10 @@ class Model:
         async with self._connect().stream("POST", f"{base_url}/chat/completions", json=body) as got:
             if got.status_code != 200:
                 progress.billed = False
-                text = await self._text(got)
+                text = self._redact(await _text(got), failed=True)
                 raise wire.failure(got.status_code, text, got.headers.get("retry-after"))
             if "text/event-stream" not in got.headers.get("content-type", ""):
-                yield wire.parse(await self._text(got))
+                yield wire.parse(self._redact(await _text(got)), streamed=False)
                 progress.finish = progress.finish or "stop"
                 return
             async for event in httpx2.EventSource(got, _MAX_BODY):
@@ -222,20 +252,14 @@ class Model:
                     progress.finish = progress.finish or "stop"
                     return
                 if event.data.strip():
-                    yield wire.parse(self._redact(event.data))
+                    yield wire.parse(self._redact(event.data), streamed=True)
             if not progress.finish:
                 raise ModelError("the model's stream ended early", retry_after=0.2)
 
-    async def _text(self, response: httpx2.Response) -> str:
-        body = bytearray()
-        async for chunk in response.aiter_bytes():
-            if len(body := body + chunk) > _MAX_BODY:
-                raise ModelError("the model's reply is larger than 1 MB")
-        return self._redact(body.decode(errors="replace"))
-
-    def _redact(self, text: str) -> str:
-        """A placeholder such as `ollama` is no secret, and would match ordinary text."""
-        return text.replace(self._key, "[redacted]") if len(self._key) >= 8 else text
+    def _redact(self, text: str, *, failed: bool = False) -> str:
+        """A short key may be a placeholder, such as `lm-studio`, that is ordinary text too."""
+        shortest = 8 if failed or '"error"' in text else 20
+        return text.replace(self._key, "[redacted]") if len(self._key) >= shortest else text
 
     def _connect(self) -> httpx2.AsyncClient:
         if self._client is None:
@@ -251,6 +275,15 @@ class Model:
                 transport=transport, headers=headers, timeout=None, trust_env=False
             )
         return self._client
+
+
+async def _text(response: httpx2.Response) -> str:
+    body = bytearray()
+    async for chunk in response.aiter_bytes():
+        body += chunk
+        if len(body) > _MAX_BODY:
+            raise ModelError("the model's reply is larger than 1 MB")
+    return body.decode(errors="replace")
 
 
 async def pause_before_retry(error: ModelError, call: Call) -> bool:

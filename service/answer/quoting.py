@@ -1,5 +1,6 @@
 """The answer without a model: the best passages, cited."""
 
+import re
 from collections.abc import Sequence
 
 from service.answer.draft import Draft, count_words, shorten
@@ -10,6 +11,7 @@ from service.models.context import Source
 from service.models.fetch import Passage
 from service.text.sentences import sentence_spans
 
+_BLOCK_MARKS = re.compile(r"^(?:[#>*-]+\s+)+")
 _SIZES = {"list": (5, 250), "briefing": (3, 250), "full": (10, 900)}  # passages and words
 
 
@@ -23,7 +25,7 @@ def quote_best(draft: Draft, sources: Sequence[Source], request: AnswerRequest) 
         room = words - count_words(f"{bullet}[1]")
         part = _opening(passage, room)
         # A page's own footnote marks would pass for citations.
-        text = " ".join(without_marks(without_links(part.text.lstrip("#>-* "))).split())
+        text = " ".join(without_marks(without_links(_BLOCK_MARKS.sub("", part.text))).split())
         if count_words(text) <= room:
             text = f"{bullet}{text} [{source.id}]"
         elif draft.text:

@@ -14,6 +14,7 @@ class ReasoningFilter:
     """
 
     def __init__(self, *, hold: bool) -> None:
+        self.unmarked = False  # such a lone closing tag was seen
         self._hold = hold
         self._inside = False
         self._kept = ""  # text that is not known to be reasoning, and has not been passed on
@@ -27,7 +28,7 @@ class ReasoningFilter:
                 continue  # an answer about the tag itself
             if tag[0].startswith("</"):
                 if not self._inside:
-                    self._kept = ""
+                    self._kept, self.unmarked = "", True
                 self._inside = self._hold = False
             elif not self._inside:
                 self._kept += text[start : tag.start()]

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from service.answer.markup import CODE, MARK
+from service.answer.markup import BULLET, CODE, MARK
 from service.text.sentences import sentence_spans
 
 _LONGEST = 2000  # characters after which a sentence is ended at a space, to bound the work
-_OPENING_FENCE = re.compile(r"(`{3,})[^`]*$|(~{3,})")
+_OPENING_FENCE = re.compile(rf"(?:{BULLET.pattern})*(?:(`{{3,}})[^`]*$|(~{{3,}}))")
+_WRAPPER = re.compile(r"```(?:markdown|md)\s*")  # around the whole answer, which is still prose
 _MARKS = re.compile(rf"(?:[ \t,]?{MARK.pattern})*[.。]?")
 _UNCLOSED = re.compile(r"\s*[\[【［(][^\]】］)]*$")
 _IN_LINK = re.compile(r"\[[^\]]*$|\]\([^)]*$|<[a-z][^>]*$")
@@ -25,7 +26,7 @@ class Splitter:
     def __init__(self) -> None:
         self.fence = ""  # of the code block that is open
         self._pending = ""
-        self._started = False
+        self._started = self._wrapped = False
 
     def feed(self, text: str) -> Iterator[Unit]:
         """A sentence is held until the next begins, because its marks may follow its full stop."""
@@ -42,12 +43,21 @@ class Splitter:
                 end = line.rfind(" ") if " " in line else len(line)
             if end is None:
                 return
+            wrapper = self._is_wrapper(line)
+            self._pending, self._started = body[end:], True
+            if wrapper:
+                self._wrapped = not self._wrapped
+                continue
             if not self.fence and opening:
                 self.fence = opening[1] or opening[2]
-            elif self.fence and line.startswith(self.fence) and not line.strip("`~ \r"):
+            elif self.fence in line and not line.strip(">`~ \r"):
                 self.fence = ""
-            self._pending, self._started = body[end:], True
             yield Unit(space, line[:end], code)
+
+    def _is_wrapper(self, line: str) -> bool:
+        if not self._started:
+            return bool(_WRAPPER.fullmatch(line))
+        return self._wrapped and not self.fence and line.strip() == "```"
 
     def rest(self) -> str:
         return self._pending.strip()

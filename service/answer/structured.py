@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from json import JSONDecoder
 from typing import Any, TypeVar
 
 from pydantic_core import from_json
@@ -14,13 +16,16 @@ from service.call import Call
 T = TypeVar("T")
 
 _FENCED = re.compile(r"```[a-zA-Z]*\s(.*?)```", re.DOTALL)
+# A `[1]` in or before a sentence is a citation, and no list.
+_START = re.compile(r"(?=\{)|(?:^|:)[ \t]*(?=\[(?!\d+\].*\S))", re.MULTILINE)
 
 
 def read_json(reply: str) -> Any:
     """The value, even from inside a code fence or a sentence."""
     candidates = [reply, *_FENCED.findall(reply)[:3]]
-    if (start := re.search(r"[{\[]", reply)) is not None:
-        candidates.append(reply[start.start() : reply.rfind("}" if start[0] == "{" else "]") + 1])
+    if start := _START.search(reply):
+        with suppress(ValueError, RecursionError):
+            candidates.append(reply[start.end() : JSONDecoder().raw_decode(reply, start.end())[1]])
     for candidate in candidates:
         try:
             return from_json(candidate, allow_inf_nan=False)
@@ -37,17 +42,13 @@ async def ask_json(
     check: Callable[[Any], Awaitable[T]],
 ) -> T:
     """`check` raises BadJson to have the model told what is wrong."""
-    pieces: list[str] = []
-
-    def keep(text: str) -> bool:
-        pieces.append(text)
-        return True
+    reply = ""
 
     async def attempt(prompt: Prompt) -> T:
-        pieces.clear()
-        cut = await model.complete(prompt, call, allowance, keep)
+        nonlocal reply
+        reply, cut = await model.reply(prompt, call, allowance)
         try:
-            return await check(read_json("".join(pieces)))
+            return await check(read_json(reply))
         except BadJson:
             if cut:
                 raise BadJson("the reply reached its token limit before the JSON ended") from None
@@ -56,7 +57,7 @@ async def ask_json(
     try:
         return await attempt(prompt)
     except BadJson as error:
-        if reply := "".join(pieces).strip():
+        if reply:
             prompt = prompt.repaired(reply, error.detail)
     except ModelError as error:
         if not await pause_before_retry(error, call):

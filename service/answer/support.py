@@ -20,6 +20,7 @@ _MOST_SENTENCES = 3
 _LENGTH_COST = 0.08  # what one more sentence must add to be worth quoting
 _STOP = frozenset(STOP.split())
 _FIGURE = re.compile(r"\d{1,3}(?:[ \xa0\u202f]\d{3})+(?!\d)|\d+(?:[.,٫٬]\d+)*")
+_GROUPING = re.compile(r"(?<!^0)\D(?=(?:\d\d,)*\d{3}(?!\d))")  # Indian lakhs included
 _SPELT = "one two three four five six seven eight nine ten eleven twelve"
 _NUMERALS = {word: str(number) for number, word in enumerate(_SPELT.split(), 1)}
 
@@ -40,11 +41,11 @@ class _Stretch:
 
 
 def _figures(text: str) -> set[str]:
-    """Digits alone, so that 1,299.50 and 1.299,5 are one figure."""
+    """In one spelling, so that 1,299.50 and 1.299,5 are one figure, but 1.5 and 15 are two."""
     found = set()
     for figure in _FIGURE.findall(text):
-        figure = re.sub(r"(?<=[.,]\d)0$|[.,]0{1,2}$", "", figure)
-        found.add("".join(str(int(c)) for c in figure if c.isdecimal()).lstrip("0"))
+        plain = "".join(str(int(c)) if c.isdecimal() else "." for c in _GROUPING.sub("", figure))
+        found.add(re.sub(r"(?<=\.\d)0$|\.0{1,2}$", "", plain).lstrip("0"))
     return found
 
 

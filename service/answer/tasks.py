@@ -48,7 +48,7 @@ class Plan(BaseModel):
 
 
 class Gaps(BaseModel):
-    missing: _Line | None
+    missing: _Line | None = None
     queries: _Queries
 
 

@@ -133,7 +133,7 @@ def _message(body: str) -> str:
     return " ".join(said[:300].split())
 
 
-def parse(data: str) -> Piece:
+def parse(data: str, *, streamed: bool) -> Piece:
     try:
         body = _Body.model_validate_json(data)
     except ValidationError:
@@ -142,7 +142,9 @@ def parse(data: str) -> Piece:
     if body.error:
         raise ModelError(f"the server reported an error ({_message(data)})", retry_after=_PAUSE)
     choice = body.choices[0] if body.choices else _Choice()
-    message = choice.delta or choice.message or _Message()
+    # Some servers send both: an empty `delta` in a whole reply, or all so far in a stream.
+    wanted, other = (choice.delta, choice.message) if streamed else (choice.message, choice.delta)
+    message = wanted or other or _Message()
     text = message.content or ""
     if isinstance(text, list):
         text = "".join(part.text for part in text if part.type == "text")

@@ -1,6 +1,8 @@
 """Turns the evidence into the answer, its `data` and its follow-up questions."""
 
 import asyncio
+import json
+import math
 import time
 from collections.abc import Sequence
 from dataclasses import replace
@@ -38,10 +40,11 @@ class Writer:
         self._model, self._call = tasks.model, tasks.call
         self._request = request
         self._reply = reply
-        spare = _FOLLOW_UP_TOKENS + tasks.model.settings.reasoning_tokens
-        affordable = request.follow_ups and tasks.allowance.tokens >= 3 * spare
-        self._for_follow_ups = Allowance(spare if affordable else 0)
-        tasks.allowance.tokens -= self._for_follow_ups.tokens
+        self._for_follow_ups = Allowance()
+        if request.follow_ups and request.max_model_tokens:
+            spare = _FOLLOW_UP_TOKENS + tasks.model.settings.reasoning_tokens
+            self._for_follow_ups.tokens = spare if tasks.allowance.tokens >= 3 * spare else 0
+            tasks.allowance.tokens -= self._for_follow_ups.tokens
 
     async def write(self, sources: Sequence[Source], related: Sequence[Suggestion]) -> None:
         request, reply = self._request, self._reply
@@ -162,7 +165,9 @@ class Writer:
         return None
 
     async def _fill_data(self, asked: Prompt) -> None:
-        reply, call, cleaner = self._reply, self._call, Cleaner(self._reply.sources)
+        reply, call = self._reply, self._call
+        # A schema may demand a URL, as JSON-LD's `@context` does.
+        cleaner = Cleaner(reply.sources, f"{reply.query} {json.dumps(asked.schema)}")
 
         async def check(value: Any) -> Any:
             value = await asyncio.to_thread(_cleaned, value, cleaner)
@@ -172,6 +177,8 @@ class Writer:
 
         try:
             reply.data = await ask_json(self._model, asked, call, self._tasks.allowance, check)
+            if cleaner.invented_links:
+                reply.warnings.append("link_removed: The model invented links in `data`.")
         except BadJson as error:
             reply.error = (
                 f"schema_mismatch: The model's data does not fit `schema`: {error.detail}."
@@ -190,4 +197,6 @@ def _cleaned(value: Any, cleaner: Cleaner) -> Any:
         return {name: _cleaned(item, cleaner) for name, item in value.items()}
     if isinstance(value, list):
         return [_cleaned(item, cleaner) for item in value]
+    if isinstance(value, float) and math.isinf(value):  # it would be sent as null
+        raise BadJson("a number is too large")
     return cleaner.links(value) if isinstance(value, str) else value

@@ -192,4 +192,5 @@ def answer(
             reply.error = reply.error or f"{output} was not saved: {error.strerror}"
     if copy and reply.sources and not _copy(_as_markdown(reply)):
         reply.error = reply.error or "There is no clipboard: install wl-clipboard, xclip or xsel."
-    finish(reply, as_json, reply.warnings, reply.error)
+    unread = [f"page_failed: {page.url}: {page.code}" for page in reply.failed]
+    finish(reply, as_json, reply.warnings + unread, reply.error)

@@ -72,22 +72,18 @@ async def _try_model(gateway: "Gateway") -> Check:
     model, started = gateway.answerer.model, time.monotonic()
     if not (model.settings.base_url or model.settings.model or model.settings.api_key):
         return Check("model", True, "not set; answers quote passages")
-    said: list[str] = []
-
-    def keep(text: str) -> bool:
-        said.append(text)
-        return True
-
-    # As much room as a short answer gets, so that a thinking model fails here if it would there.
+    # As little room as the smallest steps get, so that a model that needs more fails here.
     hello = Prompt("Reply with one word.", ("Hello",), max_tokens=200)
     try:
-        cut = await model.complete(
-            hello, Call.start(Caller(), model.settings.timeout), Allowance(), keep
+        said, cut = await model.reply(
+            hello, Call.start(Caller(), model.settings.timeout), Allowance()
         )
     except ModelError as error:
         slow = "; check the server, or raise SLUICE_LLM__TIMEOUT" * (error.code == "time_limit")
         return Check("model", False, f"{error.code}: {error.detail}{slow}.")
-    if "".join(said).strip():
+    if model.unmarked and not model.settings.unmarked_reasoning:
+        return Check("model", False, "It thinks aloud. Set SLUICE_LLM__UNMARKED_REASONING=true.")
+    if said:
         return Check("model", True, f"answers in {time.monotonic() - started:.2f} s")
     advice = "A thinking model needs SLUICE_LLM__REASONING_TOKENS." if cut else ""
     return Check("model", False, f"It wrote nothing. {advice or 'Check SLUICE_LLM__MODEL.'}")

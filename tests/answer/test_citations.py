@@ -74,6 +74,16 @@ def written(text, size=10_000, *, complete=True, **options):
         ("See [a](javascript:alert(1)) [1].", "See a [1]."),
         ("North\u200b\U000e0041 [1].", "North [1]."),
         ("- [7]\n- North [1]", "- North [1]"),
+        ("North [1], [9]. East [9], [2]. South [8], [9].", "North [1]. East [2]. South."),
+        ("North ([9]).", "North."),
+        ("North (Source 1). East [1 and 2].", "North [1]. East [1][2]."),
+        (r"North \[1\] \[9\] [cite: 2].", "North [1] [2]."),
+        ("It runs on node.js[9].", "It runs on node.js."),
+        ("North [^1].\n\n[^1]: The Nile. A book.\n[^2]: Another", "North [1]."),
+        ("North [1].\n\n**Sources:**\n[1] Page\n- [2] Page. Two\n\nBye.", "North [1].\n\nBye."),
+        ("North [1].\n\n## References\n1. A (https://site1.example/page)\n2. B", "North [1]."),
+        ("```markdown\nNorth [9].\n```sh\nls [9]\n```\n```", "North.\n```sh\nls [9]\n```"),
+        ("- ```sh\n  ls [9]\n  ```\nNorth [9].", "- ```sh\n  ls [9]\n  ```\nNorth."),
     ],
 )
 @pytest.mark.parametrize("size", [1, 10_000])
@@ -88,6 +98,11 @@ def test_marks_are_made_uniform_and_inventions_removed(said, kept, size):
         "Use a[0], x[9], m[1][7], sys.argv[3], my_list[5] or items[0].",
         "Call handlers[name](event), then rows[7].strip() and rows[8] = 2.",
         "It lies in [0, 1], as of [2024].",
+        "Its shape is [3, 224, 224].",
+        "42.",
+        "> One.\n>\n> Two.",
+        "Rivers\n\n## Sources\n\nIt rises in a lake.",
+        "The hang-up cause is NO_ANSWER here.",
         "```python\nrows[9] = get('https://localhost/a')\n\n    print(rows [1])\n```",
         "See [the page](https://site1.example/page) or https://maps.example/nile_(river).",
     ],
@@ -172,6 +187,10 @@ def test_support_is_judged_in_any_script(first, second, true, false):
         ("7. It has 11 large tributaries [2].", None),
         ("A tour costs 1,299.5 [2].", None),
         ("The Nile is 6,560 km long [1].", "figure_not_found"),
+        ("The Amazon has 1.1 large tributaries [2].", "figure_not_found"),
+        ("It has large tributaries, and costs 12,995 to tour [2].", "figure_not_found"),
+        ("| River | Its length |\n|---|--:|\n| Nile | 6,650 km [1] |", None),
+        ("[NO_ANSWER] They lack its depth. I recall that it is 8 m.", "no_citation"),
         ("The Nile is 6,650 km long [2].", "weak_match"),
         ("Sungai itu mengalir ke arah utara dan berakhir di laut [1].", "other_language"),
         ("这条河向北流入大海[1]。", "other_language"),
@@ -187,6 +206,20 @@ def test_a_cut_off_answer_loses_its_half_sentence_and_closes_its_code():
         written("It flows north [1]. The Amazon car", complete=False).text == "It flows north [1]."
     )
     assert written("```\nx = 1\ny =", complete=False).text == "```\nx = 1\n```"
+
+
+def test_a_link_in_the_question_may_be_repeated():
+    said = "Call https://api.example/v1 with a key."
+    draft = Draft("Is https://api.example/v1 up?", [], None, Call.start(Caller(), 60), None)
+    draft.feed(f"{said}\n")
+    assert draft.text == said
+
+
+def test_a_quoted_passage_keeps_its_minus_sign():
+    texts = ["-5 degrees is the mean.", "> - **Cold** it is."]
+    draft = blank(texts)
+    quote_best(draft, sources(texts), AnswerRequest(query="Nile"))
+    assert draft.text == "-5 degrees is the mean. [1]\n\n**Cold** it is. [2]"
 
 
 def test_a_first_sentence_that_is_too_long_keeps_its_citation():

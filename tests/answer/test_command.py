@@ -6,7 +6,10 @@ import pty
 import subprocess
 
 import pytest
+from click.testing import CliRunner
 
+from service.cli.doctor import doctor
+from service.telemetry import logs
 from tests.answer.world import LENGTH, QUESTION, World
 from tests.support.gateway import SLUICE, environment
 from tests.support.model import Say, refusal
@@ -46,6 +49,7 @@ def program(folder, name, script):
 
 def test_it_prints_saves_and_copies_the_answer_with_its_sources(site, run, tmp_path):
     site.model.on("answer", f"{LENGTH}\x1b")
+    site.model.on("follow_ups", refusal(401, "No"))
     program(tmp_path, "pbcopy", "cat > clipboard")
     path = f"{tmp_path}{os.pathsep}{os.environ['PATH']}"
     done = run("--research", "--output", "nile.md", "--copy", PATH=path)
@@ -53,6 +57,7 @@ def test_it_prints_saves_and_copies_the_answer_with_its_sources(site, run, tmp_p
     assert done.stdout.startswith(f"{LENGTH}\n\nSources\n[1] nile\n    {site.web.url}/page/nile\n")
     assert "Plan\n  1. " in done.stderr
     assert "Writing the answer" in done.stderr
+    assert done.stderr.count("model_failed") == 1  # a warning, and no log line inside the answer
     saved = (tmp_path / "nile.md").read_text()
     assert saved.startswith(f"# {QUESTION}\n\n{LENGTH}\n\n## Sources\n\n- [1] [nile](http")
     assert (tmp_path / "clipboard").read_text() == saved
@@ -78,6 +83,11 @@ def test_yes_skips_the_question_and_json_holds_the_data(run, tmp_path):
     assert (reply["mode"], reply["data"]) == ("research", {"km": 7})
 
 
+def test_a_page_that_cannot_be_read_is_named(run):
+    done = run("--url", "nonsense://a")
+    assert "page_failed: nonsense://a: invalid_url" in done.stderr
+
+
 def test_a_file_that_cannot_be_saved_is_refused_first(site, run):
     done = run("--output", "missing/nile.md")
     assert (done.returncode, site.web.seen) == (2, [])
@@ -95,12 +105,18 @@ def test_search_takes_the_models_flags(site, run):
     ("said", "ok", "detail"),
     [
         (None, True, "answers in"),
+        ("Let me see.</think>Hello", False, "SLUICE_LLM__UNMARKED_REASONING"),
         (refusal(401, "Bad key"), False, "SLUICE_LLM__API_KEY"),
         (Say(reasoning="Let me see", finish="length"), False, "SLUICE_LLM__REASONING_TOKENS"),
     ],
 )
-def test_doctor_tries_the_model_and_says_what_to_fix(site, run, said, ok, detail):
+def test_doctor_tries_the_model_and_says_what_to_fix(site, said, ok, detail, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(logs, "configure", lambda level: None)  # it would outlast the test
     site.model.on("chat", said)
-    checks = {each["name"]: each for each in json.loads(run(command=("doctor", "--json")).stdout)}
+    env = dict.fromkeys(os.environ) | environment(site.web, **site.model.settings)
+    done = CliRunner(env=env).invoke(doctor, ["--json"])
+    printed = done.stdout[done.stdout.index("[\n") :]
+    checks = {each["name"]: each for each in json.loads(printed)}
     assert checks["model"]["ok"] is ok
     assert detail in checks["model"]["detail"]

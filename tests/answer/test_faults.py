@@ -77,7 +77,12 @@ def test_the_retry_can_succeed(world, fault):
 
 
 @pytest.mark.parametrize(
-    ("ending", "code"), [({"then": "break"}, "model_failed"), ({"finish": "length"}, "token_limit")]
+    ("ending", "code"),
+    [
+        ({"then": "break"}, "model_failed"),
+        ({"finish": "content_filter"}, "model_failed"),
+        ({"finish": "length"}, "token_limit"),
+    ],
 )
 def test_a_broken_stream_keeps_its_whole_sentences(world, ending, code):
     world.model.on("answer", Say(f"{LENGTH} It flows nor", **ending))
@@ -96,6 +101,22 @@ def test_a_stalled_stream_is_given_up(own_world):
     )
 
 
+def test_a_model_that_keeps_silent_is_left_alone_for_a_while(own_world):
+    world = own_world(llm__timeout=0.2)
+    world.model.on("*", Send(hang=True))
+    spent = [world.answer(follow_ups=False)["usage"]["model_calls"] for _ in range(3)]
+    reply = world.answer()
+    assert_quoted(reply)
+    assert (spent, reply["usage"]["model_calls"]) == ([1, 1, 1], 0)
+    assert "stopped answering; next try in" in reply["warnings"][0]
+
+
+def test_a_placeholder_key_is_left_in_the_answer(own_world):
+    world = own_world(llm__api_key="anything")
+    world.model.on("answer", Say(["It is longer than anything [1]."]))
+    assert world.answer()["answer"] == "It is longer than anything [1]."
+
+
 def test_a_server_that_never_stops_writing_is_stopped(world):
     def endless():
         while True:
@@ -111,6 +132,7 @@ def test_a_server_that_never_stops_writing_is_stopped(world):
         Say(["<th", "ink>Let me see. It is [2].</thi", "nk>\n\n", LENGTH]),
         Say(LENGTH, reasoning="Let me see."),
         Send(json={"choices": [{"message": {"content": [{"type": "text", "text": LENGTH}]}}]}),
+        Send(json={"choices": [{"delta": {"content": ""}, "message": {"content": LENGTH}}]}),
     ],
 )
 def test_reasoning_and_wrapping_stay_out_of_the_answer(world, said):
@@ -118,11 +140,15 @@ def test_reasoning_and_wrapping_stay_out_of_the_answer(world, said):
     assert world.streamed_answer()["answer"] == LENGTH
 
 
-def test_reasoning_without_an_opening_tag_stays_out_too(world, own_world):
-    marked = own_world(llm__unmarked_reasoning=True)
-    for each in (world, marked):
-        each.model.on("answer", f"Let me see. It must be long. Yes.</think>{LENGTH}")
-    assert world.answer()["answer"] == marked.streamed_answer()["answer"] == LENGTH
+@pytest.mark.parametrize("told", [True, False])
+def test_reasoning_without_an_opening_tag_stays_out_too(own_world, told):
+    world = own_world(llm__unmarked_reasoning=told)
+    world.model.on("answer", f"Let me see. It must be long. Yes.</think>{LENGTH}")
+    if not told:
+        assert world.answer()["answer"] == LENGTH  # from which it learns
+    assert world.streamed_answer()["answer"] == LENGTH
+    world.model.on("answer", Say("Let me see. It must be long.", finish="length"))
+    assert_quoted(world.answer())
 
 
 def test_missing_usage_is_counted_here(world):

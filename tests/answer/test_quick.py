@@ -66,6 +66,8 @@ def test_inventions_are_removed_and_doubts_flagged(world):
     ("said", "shown"),
     [
         ("[NO_ANSWER] Nothing here is about its depth.", "Nothing here is about its depth."),
+        (r"[No\_Answer] Nothing on depth.", "Nothing on depth."),
+        ("The provided sources don't mention it.", "The provided sources don't mention it."),
         ("[NO_ANSWER]", "The sources do not answer the question."),
     ],
 )
@@ -190,3 +192,9 @@ def test_cache_tells_of_the_least_fresh_search(world):
 
     assert [cache("fresh a"), cache("fresh a"), cache("fresh a", "b")] == ["miss", "hit", "miss"]
     assert world.answer()["cache"] == "off"
+
+
+def test_without_a_token_cap_follow_ups_have_none(world):
+    world.model.on("follow_ups", "Let me think about that. " * 200, None)
+    reply = world.answer()
+    assert (len(reply["follow_ups"]), reply["warnings"]) == (3, [])

@@ -36,6 +36,13 @@ def test_screen_drops_results_and_keeps_the_order(world):
     assert (world.read(), codes(reply)) == (["dam", "nile"], ["screened"])
 
 
+@pytest.mark.parametrize("prose", ["It is long [1].", "[1] says that it is long."])
+def test_a_citation_in_prose_is_no_list_of_results(world, prose):
+    world.model.on("*", prose)
+    reply = search(world, screen=True)
+    assert (titles(reply), codes(reply)) == (["nile", "amazon"], ["model_failed"])
+
+
 def test_summaries_go_to_their_own_results(world):
     summaries = [{"id": 2, "summary": "Wet [4] (https://evil.example)."}, {"id": 0, "summary": "x"}]
     world.model.on("summarize", {"summaries": summaries})

@@ -91,7 +91,13 @@ def test_the_models_queries_keep_the_callers_operators_and_gain_none(world):
 
 
 @pytest.mark.parametrize(
-    "said", ['```json\n{"queries": ["a"]}\n```', 'Here: {"queries": ["a"]}. Enjoy!', '["a"]']
+    "said",
+    [
+        '```json\n{"queries": ["a"]}\n```',
+        'From [1] I get {"queries": ["a"]}. Change {this} at will.',
+        '["a"]',
+        'Here: ["a"]. Enjoy!',
+    ],
 )
 def test_json_is_found_in_a_loose_reply(world, said):
     world.model.on("plan", f"<think>{{hm}}</think>{said}")

@@ -20,6 +20,7 @@ def test_data_is_valid_and_comes_with_a_cited_answer(world):
     reply = world.streamed_answer(schema=SCHEMA)
     assert reply["data"] == {"km": 6650, "page": ""}
     assert reply["citations"]
+    assert codes(reply) == ["link_removed"]
     assert world.model.calls("data")[0].body["response_format"]["json_schema"]["schema"] == SCHEMA
 
 
@@ -29,7 +30,15 @@ def test_a_mismatch_is_shown_to_the_model_and_repaired(world):
     assert "$.km, 'long' is not of type" in world.model.calls("data")[1].messages[-1]["content"]
 
 
-@pytest.mark.parametrize(("said", "cause"), [({"km": 0}, "minimum"), ('{"km": NaN}', "not JSON")])
+def test_a_url_that_the_schema_demands_is_no_invention(world):
+    reply = world.answer(schema={"properties": {"@context": {"enum": ["https://schema.org"]}}})
+    assert reply["data"] == {"@context": "https://schema.org"}
+
+
+@pytest.mark.parametrize(
+    ("said", "cause"),
+    [({"km": 0}, "minimum"), ('{"km": NaN}', "not JSON"), ('{"km": 1, "a": 1e999}', "too large")],
+)
 def test_a_second_mismatch_is_an_error_that_keeps_the_answer(world, said, cause):
     world.model.on("data", said)
     response = world.post(schema=SCHEMA)
