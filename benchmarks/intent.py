@@ -1,18 +1,20 @@
-"""Score the `web: "auto"` decision on the model-labelled queries in tests/assist/queries.toml.
+"""Score the `web: "auto"` decision on the model-labelled queries in tests/assist/.
 
-Run `python -m benchmarks.intent`. It lists the misses among the tuning queries only, so that the
-held-out third stays out of sight, and fails if that third misses a target.
+Run `python -m benchmarks.intent`. Held out is a third of fresh_queries.toml, which was written
+without sight of the rules. The rules were written with queries.toml in mind, so all of that counts
+as tuning. Only misses in tuning are listed. The run fails if the held-out third misses a target.
 """
 
 import hashlib
 import sys
 import tomllib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from service.context.intent import decide
 
-QUERIES = Path(__file__).parent.parent / "tests" / "assist" / "queries.toml"
+FOLDER = Path(__file__).parent.parent / "tests" / "assist"
 NEEDS_SEARCH = {
     "current": True,
     "price": True,
@@ -34,15 +36,18 @@ class Outcome:
 
 
 def run() -> list[Outcome]:
-    labelled = tomllib.loads(QUERIES.read_text(encoding="utf-8"))
-    outcomes = []
-    for kind, queries in labelled["queries"].items():
-        for query in queries:
-            intent = decide(query, labelled["documents"])
-            held_out = int(hashlib.sha256(query.encode()).hexdigest(), 16) % 3 == 0
-            right = intent.search == NEEDS_SEARCH[kind]
-            outcomes.append(Outcome(query, kind, held_out, right, intent.reason))
-    return outcomes
+    return [*judge("queries.toml", fresh=False), *judge("fresh_queries.toml", fresh=True)]
+
+
+def judge(name: str, *, fresh: bool) -> Iterator[Outcome]:
+    labelled = tomllib.loads((FOLDER / name).read_text(encoding="utf-8"))
+    for table, documents in (("queries", labelled["documents"]), ("without_documents", [])):
+        for kind, queries in labelled.get(table, {}).items():
+            for query in queries:
+                intent = decide(query, documents)
+                aside = int(hashlib.sha256(query.encode()).hexdigest(), 16) % 3 == 0
+                right = intent.search == NEEDS_SEARCH[kind]
+                yield Outcome(query, kind, fresh and aside, right, intent.reason)
 
 
 def score(outcomes: list[Outcome], kind: str, *, held_out: bool) -> tuple[int, int]:
@@ -57,10 +62,12 @@ def main() -> int:
     print(f"{'kind':<12}{'should':<8}{'tuning':>14}{'held out':>14}{'target':>8}")
     for kind, needs_search in NEEDS_SEARCH.items():
         tuning, held = (score(outcomes, kind, held_out=side) for side in (False, True))
-        cells = "".join(f"{f'{right}/{n} {right / n:4.0%}':>14}" for right, n in (tuning, held))
+        cells = "".join(
+            f"{f'{right}/{n} {right / n:4.0%}' if n else '-':>14}" for right, n in (tuning, held)
+        )
         target = f"{TARGETS[kind]:.0%}" if kind in TARGETS else ""
         print(f"{kind:<12}{'search' if needs_search else 'skip':<8}{cells}{target:>8}")
-        missed |= held[0] / held[1] < TARGETS.get(kind, 0)
+        missed |= held[0] < TARGETS.get(kind, 0) * held[1]
     for outcome in outcomes:
         if not outcome.right and not outcome.held_out:
             print(f"missed {outcome.kind}: {outcome.query!r}: {outcome.reason}")

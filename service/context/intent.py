@@ -19,6 +19,7 @@ _MAX_CHARS = 1000
 _MAX_TERMS = 16
 # The share of a query's terms that one document must hold to be taken for its answer.
 _COVERAGE = 0.8
+_COVERAGE_OF_KNOWN = 0.65
 _NEARBY = 800
 _TITLE = 200
 
@@ -61,9 +62,7 @@ def decide(query: str, documents: Sequence[str]) -> Intent:
         return Intent(False, "The request needs no sources.")
     if _is_personal(query, text):
         return Intent(False, "The question is about the user's own notes or life.")
-    # "How much is the rent for the flat" asks for no market price if a document has the flat.
-    own = everyday.points_at_own_thing(text) and not has(f"{words.NEWS}|{words.ADVICE}", text)
-    if own and _is_covered(" ".join(everyday.subject(text)), documents):
+    if _is_own_affair(query, text, documents):
         return Intent(False, "The documents cover the question.")
     if is_current(query):
         return Intent(True, "The question is about current events.")
@@ -123,15 +122,33 @@ def _is_personal(query: str, text: str) -> bool:
         return True
     if has(words.NEWS, text) or _BRANDED.search(query):
         return False
-    nothing_public = everyday.points_at_own_thing(text) and not everyday.subject(text)
-    return nothing_public or has(words.OWN_LIFE, text) or everyday.names_an_acquaintance(text)
+    return has(words.OWN_LIFE, text) or everyday.is_private(text)
+
+
+def _is_own_affair(query: str, text: str, documents: Sequence[str]) -> bool:
+    """Whether a document has the subject of a question that is put as if the hearer knew it.
+
+    This outweighs "the rent" being a price, and "the status of the launch" being recent.
+    """
+    if not documents or has(words.NEWS, text) or has(words.ADVICE, text):
+        return False
+    subject = everyday.subject(text)
+    known = has("the", text) and len(subject) > 1 and not _NAME.search(query)
+    if everyday.points_at_own_thing(text):
+        return _is_covered(" ".join(subject), documents)
+    if not (known or has(words.DEALINGS, text)) or asks_price(query):
+        return False
+    recent = is_current(phrase(words.PROGRESS).sub("", text))
+    return not recent and _is_covered(" ".join(subject), documents)
 
 
 def _is_covered(query: str, documents: Sequence[str]) -> bool:
     # A name or a number is never the word that a document may lack.
     stems, names = _stems(query), _stems(" ".join(_NAME.findall(query)))
+    # "The oven" of no named place is one that the speaker takes as known.
+    share = _COVERAGE if names or not has("the", plain(query)) else _COVERAGE_OF_KNOWN
     return bool(stems) and any(
-        all(name in document for name in names) and _covers(document, stems)
+        all(name in document for name in names) and _covers(document, stems, share)
         for document in map(str.lower, documents)
     )
 
@@ -141,9 +158,9 @@ def _stems(text: str) -> set[str]:
     return {_PREFIX.sub("", _ENDING.sub("", word)) for word in subject}
 
 
-def _covers(document: str, stems: set[str]) -> bool:
+def _covers(document: str, stems: set[str], share: float) -> bool:
     """Whether the words stand near each other: a long text has nearly any words somewhere."""
-    needed = _COVERAGE * len(stems)
+    needed = share * len(stems)
     present = [re.escape(stem) for stem in stems if stem in document]
     if len(present) < needed:
         return False

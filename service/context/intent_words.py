@@ -49,7 +49,8 @@ PLEASANTRIES = (
     r"|good|fine|(?:long|rough|bad|great|good) day)(?: today| tonight| now)?"
     r"|halo+|hai+|hei|selamat \w+|pagi|siang|sore|malam"
     r"|terima ?kasih|makasih|trims|banyak|sama sama|maaf|permisi|oke|sip|siap|baik(?:lah)?|iya"
-    r"|mantap|keren|bagus|lucu|betul|benar|paham|mengerti|lanjut(?:kan)?|sampai (?:besok|(?:jumpa|ketemu)(?: besok| nanti)?)"
+    r"|mantap|keren|bagus|lucu|betul|benar|paham|mengerti|lanjut(?:kan)?|sampai (?:besok|(?:jumpa"
+    r"|ketemu)(?: besok| nanti)?)"
     r"|dadah|ass?alamu'? ?alaikum|bantu(?:an(?:nya)?)?|kak|bro|min|namamu|nama kamu|lagi ngapain"
     r"|(?:capek|bosan|bosen|sedih|senang|ngantuk|lapar|gabut)(?: banget| sekali)?(?: hari ini)?"
     r"|hola|buen[oa]s \w+|(?:muchas )?gracias|adi[oó]s|c[oó]mo est[aá]s|qu[eé] tal"
@@ -109,9 +110,10 @@ _CATATAN = (
     r"|pesan|rapat|meeting|obrolan|percakapan|diskusi|rencana|target|proyek|notulen|ide|janji"
 )
 _AKU = r"saya|aku|gue|gua|gw|kita|kami"
+# Any noun with "-ku" (my), but not "berlaku", "Maluku" or "sudoku".
 _PUNYAKU = (
-    rf"(?:{_CATATAN}|nama|nomor|alamat|istri|suami|anak|ibu|ayah|adik|kakak|pacar|teman|bos|rumah"
-    r"|kantor|gaji|uang|tabungan|pengeluaran|kerjaan|pekerjaan|tiket|kunci|password|tahun|tim)ku"
+    r"^(?!.*\b(?:the|of|is|in|who|what)\b).*"
+    r"\w{3}ku(?<!laku)(?<!luku)(?<!oku)(?<!juku)(?<!aiku)(?<!taku)(?<!gaku)(?<!beku)"
 )
 _GATHERING = r"stand ?up|meeting|sync|retro|call|offsite|1 (?:on )?1|one on one"
 
@@ -129,7 +131,7 @@ RECALL = (
     rf"|(?:{_AKU}) (?:(?!mau|ingin|harus|bisa)\w+ )?(?:(?:mem)?bahas|(?:mem)?bicarakan"
     r"|(?:ng)?omong(?:in)?|(?:ng)?obrol(?:in)?|diskusi(?:kan)?|putuskan|sepakati|catat|tulis|simpan"
     r"|bilang|cerita(?:kan)?|pilih)|ku(?:tulis|catat|simpan)|masih (?:ingat|inget)"
-    r"|(?:kamu|kau) (?:ingat|inget|bilang)|hablamos|haben wir (?:\w+ ){0,3}besprochen"
+    r"|(?:kamu|kau) (?:ingat|inget|bilang|jelaskan)|hablamos|haben wir (?:\w+ ){0,3}besprochen"
 )
 
 # The user's records, named outright. These outweigh a sign of news.
@@ -177,7 +179,14 @@ OWN_LIFE = (
     r"|tell me about)(?: [\w']+){0,3} (?:my|our)|remind me (?:to|about|of)"
     r"|(?:the|that) (?:\w+ ){1,2}(?:i|we) (?:\w+ed|met|read|saw|bought|made|went|had|took|got)"
     r"|i (?:need|have|meant|was supposed) to (?:do|follow up|finish|call|prepare)"
-    r"|(?:wife|husband|boss)'s|(?:of|to|from|with|in|on|at|about) (?:my|our)"
+    r"|(?:wife|husband|boss)'s|(?:version|copy|status|name|date|part|rest) of (?:my|our)"
+    r"|(?:to|from|with|in|at|about) (?:my|our)|back to (?:me|us)|your (?:earlier|last|previous)"
+    r"|i (?:forgot|forget|(?:can't|don't) (?:remember|recall)) (?:where|what|when|who|the name)"
+    r"|i was (?:telling|talking|working|reading)|(?:if|whether) (?:i'm|i am) (?:free|busy)"
+    r"|am i (?:allergic|due|late|behind|done|taking)|remind me \w+ (?:i|we)"
+    r"|what(?:'s| is| needs)(?: still)? (?:left to do|doing|planned|scheduled|booked|coming up)"
+    r"(?! (?:in|on|at|for|with)\b)|that \w+ from (?:last|yesterday|earlier|before)"
+    r"|(?:did|has) (?:mr|mrs|ms|dr) \w+ (?:say|said|reply|replied|send|sent|call|want)"
     r"|(?:owes?|owed|lent|sent|told|gave|paid|quoted|asked|promised|recommended|suggested|invited"
     r"|emailed|texted|called|assigned|waiting)(?: to| on| for)? me"
     r"|(?:what's|is|are|anything) (?:due|overdue)(?! (?:to|diligence|process)\b)|what's on for"
@@ -193,6 +202,12 @@ OWN_LIFE = (
     r"|(?:hasil|isi|keputusan|ringkasan) (?:rapat|meeting)(?: kemarin| tadi|$)"
 )
 
+# What people who know each other do.
+DEALINGS = (
+    r"(?:did|does|has) (?:\w+ ){1,2}(?:say|said|want|think|ask|promise|send|sent|reply|replied)"
+    r"|working on|bilang|minta|(?:ng|meng)erja(?:in|kan)"
+)
+
 # An "I", "my" or "we" that does not make the question a personal one. It is taken out first.
 IMPERSONAL = (
     r"(?:can|could|may) i ask|(?:i|we) (?:want|would like) to know|i was wondering|i wonder(?:ed)?"
@@ -202,7 +217,8 @@ IMPERSONAL = (
     r"|learn from|learned about|start using|have an? new)|are we (?:in|at|going to war|alone)"
     r"|(?:what|where|when|which \w+) do i (?:need|get|buy|find|apply|vote|put|use)(?! to\b)"
     r"|(?<!list )(?<!goals )(?<!plans )(?<!agenda )for (?:my|our)|works? with my"
-    r"|(?:my|our) (?:local|nearest|area|town|region|county|neighbou?rhood|city|state|country|government|economy|president|senator"
+    r"|(?:my|our) (?:local|nearest|area|town|region|county|neighbou?rhood|city|state|country"
+    r"|government|economy|president|senator"
     r"|prime minister|congress\w+|representative|mp|ip|sun|moon|planet|galaxy|solar system"
     r"|universe|bod(?:y|ies)|brains?|ancestors)|(?:sang|sings|wrote|directed|played|stars in) my"
     rf"|(?:{_AKU}) (?:mau|ingin|pengen|pingin|perlu|lagi) (?:tahu|tau|tanya|cari|belajar|beli)"
@@ -217,7 +233,8 @@ NEWS = (
     r"|(?:will it|going to|is it) (?:rain|snow)(?:ing)?|traffic|outages?|is \w+ down|strikes?"
     r"|elections?|polls?|referendum|ceasefire|sanctions|tariffs?|protests?|shutdown|summit"
     r"|earthquake|hurricane|typhoon|wildfires?|flood(?:s|ing)|outbreak|eruption|death toll"
-    r"|who won|who(?:'s| is) (?:winning|leading)|(?:the|live|final) scores?|standings|fixtures"
+    r"|who won|who(?:'s| is) (?:winning|leading(?! the (?!race|polls|league)))|(?:the|live"
+    r"|final) scores?|standings|fixtures"
     r"|playoffs?|match|nominees|box office|release date|tour dates|layoffs|earnings|ipo|recession"
     r"|inflation rate|interest rates?|stock markets?|markets|fed|fomc|ecb|congress|senate"
     r"|parliament|supreme court|white house|lawsuit|verdict|scandal|resign(?:s|ed)|cve"
@@ -227,6 +244,9 @@ NEWS = (
     r"|noticias|not[ií]cias|nachrichten|wetter|actualités?|météo|notizie|новости|погода|أخبار|뉴스"
     r"|\w*(?:ニュース|新闻|新聞|天気|天气)\w*"
 )
+
+# Of the words below, those that are as often asked about one's own affairs.
+PROGRESS = r"status|still|yet|so far|going on|happening|updates?|perkembangan|terakhir"
 
 # Words that tie any subject to the present.
 RECENT = (

@@ -25,7 +25,7 @@ _CROWDING = 2.0
 _LEFTOVERS = 1.5
 _SMALLEST = 8  # tokens: with fewer left, the budget is full
 _NEARLY_FULL = 150
-_ALWAYS = 2000  # tokens that are packed however late it is: they take a few milliseconds
+_ALWAYS = 100  # windows that are offered however late it is: they take a few milliseconds
 _GAP_TOKENS = 2
 _MOST_PER_TOKEN = 6  # characters, in all but the oddest text
 _REFERS_BACK = re.compile(r"(?:He|She|They|His|Her|Their|It|Its|Th(?:is|ese|at|ose)) ")
@@ -109,9 +109,9 @@ class _Packer:
             queues.setdefault(self.source[window], deque()).append(window)
         heads = [(-self._worth(queue[0]), source) for source, queue in queues.items()]
         heapq.heapify(heads)
-        floor = -math.inf
+        floor, offered = -math.inf, 0
         while heads and self.left >= _SMALLEST and -heads[0][0] >= floor:
-            if self.budget - self.left > _ALWAYS and clock.is_up():
+            if (offered := offered + 1) > _ALWAYS and clock.is_up():
                 break
             negated, source = heapq.heappop(heads)
             queue = queues[source]

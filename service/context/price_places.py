@@ -4,14 +4,14 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import groupby, islice
+from itertools import groupby, islice, pairwise
 
 from service.text.money import Money, find_money
 from service.text.sentences import sentence_spans
 
 _PASSAGE = 300
 _MAX_HEADINGS = 10_000
-_HEADING = re.compile(r"^(#{1,6}) (.{0,200})", re.MULTILINE)
+_HEADING = re.compile(r"^(?:- |  )?(#{1,6}) (.{0,200})", re.MULTILINE)
 _TABLE_RULE = re.compile(r"\n\|? ?:?-{3,}:? ?\|")
 _BREAK = re.compile(r"\n+(?:- )?")
 _STRUCK = re.compile(r"~~[^~\n]{1,300}~~")
@@ -30,6 +30,8 @@ class Place:
     near: tuple[str, ...]  # what may name its product in the passage, the likeliest first
     far: tuple[str, ...]  # and outside: earlier sentences, a label above, then the headings
     group: int | None  # the same for the rows of one table
+    line: str  # its line, up to the amount
+    earlier: str  # a few sentences before that line
 
 
 def find_places(text: str, country: str) -> Iterator[Place]:
@@ -51,8 +53,17 @@ def find_places(text: str, country: str) -> Iterator[Place]:
         if stacked[index] and stacked[index + 1]
         for step in (-1, 0, 1)
     }
+    # Of two amounts side by side, "$98 $130", the higher is struck out by a style sheet.
+    former = {
+        index - (one[0].amount > other[0].amount)
+        for index, (one, other) in enumerate(pairwise(grouped), 1)
+        if text[one[0].end : other[0].start] in ("", " ")
+        and one[0].currency == other[0].currency
+        and one[0].amount != other[0].amount
+    }
+    left_out = carousel | former
     for index, amounts in enumerate(grouped):
-        if index not in carousel and not page.is_struck(amounts[0].start):
+        if index not in left_out and not page.is_struck(amounts[0].start):
             yield page.place(amounts, ends[index], starts[index + 1])
 
 
@@ -97,7 +108,20 @@ class _Page:
             before = label if len(label) < 25 else ""  # "Shipping" or "Was", on a line of its own
         outline = self._outlines[bisect_right(self._heading_starts, money.start) - 1]
         far = (text[line:start], label, *(heading for _, heading in outline))
-        return Place(amounts, start, end, before, after.partition("|")[0], column, near, far, table)
+        after, earlier = after.partition("|")[0], text[max(0, line - _PASSAGE) : line]
+        return Place(
+            amounts,
+            start,
+            end,
+            before,
+            after,
+            column,
+            near,
+            far,
+            table,
+            text[line : money.start],
+            earlier,
+        )
 
     def _line_start(self, offset: int) -> int:
         """Searches only so far back, or one endless line would take quadratic time."""

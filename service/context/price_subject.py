@@ -19,6 +19,7 @@ _TOKEN = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff]{1,2}|[^\W_\u3040-\u30ff\u4e00
 _PRODUCT_NAME = re.compile(
     r"\b(?!(?:Jan|Feb|Mar|Apr|May|Mei|Jun|Jul|Aug|Agu|Sep|O[ck]t|Nov|De[cs]))"
     r"(?!(?:On|In|As|At|For|The|Only|Buy|Get|Size|Of|Per|Pack|Set|Qty|RAM|SKU|Item|Top|Step)\b)"
+    r"(?!(?:Page|Part|Chapter|Result|Site|Source|Shop|Store|Seller|Halaman|Toko)\b)"
     r"(i?[A-Z][A-Za-z]+) [A-Z]?[0-9]{1,3}[a-z]?\b(?![.,:/%-]\w|%| [a-z]+s\b)"
     r"|\b(?!Q[1-4])([A-Z]{1,3}[0-9]{1,4})\b"
     r"|\b(i?[A-Z]\w+) (?:costs|starts at|sells for|retails|is priced|dibanderol|dijual|kostet)"
@@ -67,6 +68,17 @@ class Subject:
         if not self.marks and found and 2 * found >= len(self.terms):
             return True
         return False if self._names_another(text, title) else None
+
+    def other_words(self, text: str) -> list[str]:
+        """The words of `text`, as written, that are neither this thing's nor usual by a price."""
+        return [
+            word
+            for word in _TOKEN.findall(text.replace("'s", ""))
+            if word.isalpha()
+            and word.lower() not in _IGNORED
+            and word.lower().removesuffix("s") not in self._query
+            and not has(f"{words.PRICE_CUES}|{words.OPTIONS}", word.lower())
+        ]
 
     def _names_an_accessory(self, tokens: list[str]) -> bool:
         text = " ".join(tokens)

@@ -49,7 +49,7 @@ OTHER_PRODUCTS = (
     r"related|similar|also (?:like|bought|viewed|consider)|recommended|bought together"
     r"|alternatives?"
     r"|recently viewed|more from|pairs? (?:well )?with|complete the|best ?sellers|competitors?"
-    r"|terkait|serupa|lainnya|rekomendasi|baca juga"
+    r"|terkait|serupa|lainnya|rekomendasi|baca juga|reviews|comments|ulasan|komentar"
 )
 
 PRICE_CUES = (
@@ -57,6 +57,16 @@ PRICE_CUES = (
     r"|charges?|fees?|rates?|average"
     r"|harga\w*|dibanderol|dijual|seharga|mulai|biaya|tarif|preis|kostet|prix|precio|cuesta"
 )
+
+# Ways to buy the same thing, and other words that stand by its price.
+OPTIONS = (
+    r"basic|standard|premium|pro|plus|family|student|individual|business|enterprise|annual(?:ly)?"
+    r"|monthly|yearly|month|year|tier|model|version|edition|size|small|medium|large|base|adults?"
+    r"|child(?:ren)?|used|refurbished|only|around|approximately|usually|typically|between|ranges?"
+    r"|available|total|online|stores?|shop|regular|list|varian|versi|tipe|ukuran|bekas|kini|sekitar"
+    r"|hanya|toko|hingga|sampai|dewasa|anak"
+)
+REFERS_BACK = r"it|its|it's|they|them|harganya|biayanya|tarifnya|menjualnya"
 
 _ABOUT = (
     r"(?: (?:of|is|to|up to|about|around|over|at least|an? \w+|you|sebesar|hingga|sampai|s d))*"
@@ -77,7 +87,8 @@ NOT_PRICES = (
         before=r"was|were|previously|formerly|originally(?: priced| sold)?(?: at| for)?|instead of"
         r"|(?:down|up|reduced|dropped|fell|cut|discounted|slashed) from|used to (?:cost|be)"
         r"|(?:original|old|previous) price(?: was| of)?|normally|compared? at(?: price)?"
-        r"|harga (?:awal|lama|coret|asli|sebelumnya)|sebelumnya|semula|(?:turun|naik) dari"
+        r"|last lowest price|harga (?:awal|lama|coret|asli|sebelumnya)|sebelumnya|semula|(?:turun"
+        r"|naik) dari"
         r"|statt|antes|au lieu de",
         asked="original|launch|history|dulu",
     ),
@@ -98,6 +109,7 @@ NOT_PRICES = (
         rf"|biaya (?:kirim|pengiriman)|versand\w*|envío|livraison)(?: costs?| fees?| from)?{_ABOUT}"
         r"|(?:orders|purchases|shipping|delivery) (?:over|above|of|under|from)|spend(?: over)?"
         r"|free (?:shipping|delivery) (?:on|for|with)(?: \w+){1,7}|cost to ship|express"
+        r"|ships? for|(?:first|qualifying) (?:order|purchase) of"
         r"|min(?:imum|imal)? (?:order|spend|purchase|belanja|pembelian)(?: of)?",
         after=r"(?:for |flat rate |standard )?(?:shipping|delivery|postage|versand|ongkir"
         r"|de frais de port|de envío)"
@@ -126,6 +138,11 @@ NOT_PRICES = (
         after=r"(?:in |of )?(?:\w+ )?(?:revenues?|profits?|funding|sales(?! tax\b)|valuation)"
         r"|series [a-f]|fine|settlement|market|industry",
         asked="worth|valuation|revenue",
+    ),
+    NotAPrice(  # what is paid on top
+        before=rf"(?:tax|vat|membership|gift wrap\w*|pajak|ppn|biaya (?:admin|layanan)){_ABOUT}",
+        after=r"(?:in |of )?(?:sales )?tax$|(?:annual |lifetime )?membership|(?:\w+ )?fee$",
+        asked="tax|vat|membership|fees?|pajak|admin",
     ),
     NotAPrice(  # a bracket
         before="under|below|less than|di ?bawah|(?:en )?dessous de",

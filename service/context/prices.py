@@ -12,11 +12,12 @@ from service.context.clock import Clock
 from service.context.phrases import ends_with, has, phrase, plain, starts_with
 from service.context.price_places import Place, find_places
 from service.context.price_subject import Subject
-from service.text.money import find_money
+from service.text.money import CODES, find_money
 from service.text.urls import host_of
 
 _MAX_QUERY = 1000
 _MAX_CHARS = 200_000  # of one page
+_SHOP_OPENING = 600  # characters, within which a shop gives its price
 _MAX_PRICES = 20
 _MAX_PER_PAGE = 8
 _MAX_UNATTESTED = 2
@@ -67,7 +68,8 @@ def find_prices(
     for source, page in enumerate(pages):
         if source and clock and clock.is_up():
             break
-        candidates += _without_list_prices(list(_candidates(subject, asked, source, page)))
+        found = list(_without_list_prices(list(_candidates(subject, asked, source, page))))
+        candidates += _without_strays(found, subject)
     by_currency = defaultdict(list)
     for candidate in candidates:
         by_currency[candidate.price.currency].append(candidate)
@@ -95,7 +97,7 @@ def _candidates(
     for place, named in zip(places, near, strict=True):
         if named is False or (not named and place.group in named_tables):
             continue
-        score = _NEAR if named else _score_from_afar(subject, place, aliases, bool(titled))
+        score = _NEAR if named else _score_from_afar(subject, place, aliases, titled)
         written = text[place.amounts[0].start : place.amounts[0].end]
         if not score or _is_another_kind(place, written, asked):
             continue
@@ -116,18 +118,23 @@ def _first_verdict(subject: Subject, texts: Sequence[str], aliases: str) -> bool
     return next((verdict for verdict in verdicts if verdict is not None), None)
 
 
-def _score_from_afar(subject: Subject, place: Place, aliases: str, titled: bool) -> int:
+def _score_from_afar(subject: Subject, place: Place, aliases: str, titled: bool | None) -> int:
     for text in place.far:
         if (named := subject.is_named_by(text, aliases)) is not None:
             return _FAR if named else 0
         if has(words.OTHER_PRODUCTS, plain(text)):
             return 0
+    if titled is None and has("price|harga|harganya", plain(place.before)):
+        titled = subject.is_named_by(place.earlier)
     return _TITLE if titled else 0
 
 
 def _is_another_kind(place: Place, written: str, asked: str) -> bool:
     """Whether the amount is a former price, a saving, postage, an instalment or the like."""
     before, after = plain(place.before[-80:]), plain(re.split(r"^\.|[,;(]", place.after[:60])[0])
+    label = place.before.strip("*:- ")
+    if label in CODES and label != place.amounts[0].currency:
+        return True  # "GBP: $110", in a shop's currency switch
     if _LARGE.search(written) and not has(words.PRICE_CUES, before):
         return True
     if ends_with("from|dari", before) and after in ("to", "to just", "down to", "jadi", "menjadi"):
@@ -158,6 +165,38 @@ def _without_list_prices(candidates: list[_Candidate]) -> Iterator[_Candidate]:
         is_list = any(ends_with(words.LIST_PRICE, label) for label in labels)
         if not (undercut and (is_list or is_former)):
             yield candidate
+
+
+def _without_strays(candidates: list[_Candidate], subject: Subject) -> list[_Candidate]:
+    """Once a page has plainly given the price, an amount needs a reason to be another one.
+
+    Plainly is by name, or as a shop does: first, and with no words of its own.
+    """
+    sure = [each for each in candidates if each.score >= _NEAR]
+    is_shop = bool(candidates) and _is_bare(candidates[0].place)
+    sure += candidates[:is_shop]
+
+    def belongs(candidate: _Candidate) -> bool:
+        place, price = candidate.place, candidate.price
+        if (
+            candidate in sure
+            or place.group is not None
+            or has(words.REFERS_BACK, plain(place.before))
+        ):
+            return True
+        peers = [each.price.amount for each in sure if each.price.currency == price.currency]
+        similar = not peers or min(peers) / 2 <= price.amount <= max(peers) * 2
+        if others := subject.other_words(place.before):
+            return similar and all(word[0].isupper() for word in others)  # a seller's name
+        # A shop's other goods stand in lists, with their prices indented.
+        return not is_shop or (similar and not place.line.startswith(" "))
+
+    return list(filter(belongs, candidates)) if sure else candidates
+
+
+def _is_bare(place: Place) -> bool:
+    is_early = place.start < _SHOP_OPENING and place.group is None
+    return is_early and not place.line.strip("*_ ")
 
 
 def _plausible(group: list[_Candidate], subject: Subject, asked: str) -> list[_Candidate]:

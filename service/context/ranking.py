@@ -62,7 +62,8 @@ def rank(
         return Ranking(pool, questions, np.zeros(0), np.zeros(0, np.intp), close, close)
 
     prior, pointed = _prior(pool, current)
-    shares, titled = [], np.zeros(len(pool))
+    shares: list[Floats] = []
+    titled = np.zeros(len(pool))
     for question in questions:
         if shares and clock.is_up():
             break

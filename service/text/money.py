@@ -8,11 +8,11 @@ from functools import cache
 from itertools import groupby, islice
 
 # Codes that are also words or common abbreviations (ALL, TOP, CUP, PEN) are left out.
-_CODES = """
+CODES = """
 AED ARS AUD BDT BGN BRL CAD CHF CLP CNY COP CZK DKK EGP EUR GBP GHS HKD HUF IDR ILS INR ISK JOD
 JPY KES KRW KWD KZT LKR MAD MXN MYR NGN NOK NPR NZD OMR BHD PHP PKR PLN QAR RON RSD RUB SAR SEK
 SGD THB TRY TWD UAH USD VND ZAR
-"""
+""".split()  # noqa: SIM905
 _BEFORE_ONLY = {
     "US$": "USD", "US $": "USD", "U$S": "USD", "A$": "AUD", "AU$": "AUD", "AU $": "AUD",
     "C$": "CAD", "CA$": "CAD", "CAD$": "CAD", "CDN$": "CAD", "NZ$": "NZD", "S$": "SGD",
@@ -24,7 +24,7 @@ _EITHER_SIDE = {
     "$": "USD", "€": "EUR", "£": "GBP", "¥": "JPY", "￥": "JPY", "₹": "INR", "₩": "KRW",
     "₽": "RUB", "₺": "TRY", "₫": "VND", "฿": "THB", "₱": "PHP", "₪": "ILS", "₴": "UAH",
     "₦": "NGN", "kr": "", "kr.": "", "RMB": "CNY",
-} | {code: code for code in _CODES.split()}  # fmt: skip
+} | {code: code for code in CODES}  # fmt: skip
 _AFTER_ONLY = {
     "dollars": "USD", "dollar": "USD", "dolar": "USD", "US dollars": "USD", "euros": "EUR",
     "euro": "EUR", "Euro": "EUR", "rupiah": "IDR", "Rupiah": "IDR", "rupees": "INR", "yen": "JPY",
@@ -163,7 +163,7 @@ def _range(match: re.Match[str], low_currency: str, high_currency: str) -> list[
 def _currency(match: re.Match[str], name: str, country: str) -> str:
     """The currency of one number, or "" if it has none."""
     before, after = match[f"{name}_before"] or "", match[f"{name}_after"] or ""
-    sign = after if not before or (before in "$¥" and after in _CODES.split()) else before
+    sign = after if not before or (before in "$¥" and after in CODES) else before
     if sign in ("PHP", "COP") and len(match[name]) < 4 and not match[name].endswith("0"):
         return ""  # "PHP 8.3", "COP29"
     local = _LOCAL.get(sign.rstrip(".").replace("dollars", "dollar"), {})

@@ -75,11 +75,28 @@ def test_other_questions_are_not_about_prices(query):
         "$799 from $999",
         "The Nimbus 15 costs $799. The Nimbus 15 Pro is larger. It is yours for $999.",
         "Free shipping on domestic orders $500+\n\n$799\n\nReviews\n\n$650\n\n$700\n\n$900",
+        "$799$999",
+        "$999 $799",
+        "$799\n\n- **GBP**: $610",
+        "The Nimbus 15 costs $799, plus $300 tax.",
+        "The Nimbus 15 costs $799. Customers also bought a toaster for $450.",
+        "The Nimbus 15 is $799. The firm was founded with $600. Parking costs $300.",
+        "$799\n\n## Reviews\n\nI paid $600 for my old one.\n\n## Join\n\nMembership is $400.",
+        "$799\n\n## More\n\n- ### Cirrus tablet\n\n  From $650",
         "Nimbus 14\n\n$699\n\nNimbus 15\n\n$799",
     ],
 )
 def test_keeps_only_the_price_of_the_thing(text):
     assert amounts("how much is the Nimbus 15", text) == [799]
+
+
+def test_other_sellers_of_the_thing_count():
+    text = "The Nimbus 15 costs $799 at Alpha. Beta sells it for $850. Gamma: $749."
+    assert amounts("how much is the Nimbus 15", text) == [749, 799, 850]
+
+
+def test_a_price_may_follow_the_thing_on_a_page_whose_title_says_nothing():
+    assert amounts("Nimbus 15 price", "The Nimbus 15 is light.\n\nPrice: $799", "Home") == [799]
 
 
 def test_reads_an_indonesian_page():

@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from service.context.composing import compose
 from tests.context.texts import ask, buried, filler, page
 
 BRIDGE = "The Varn bridge opened in 1931, after six years of work by the county's own engineers."
@@ -155,6 +156,20 @@ def test_dates_are_shown_and_a_shared_day_of_retrieval_is_said_once():
     assert context.startswith('<untrusted_web retrieved="2026-03-02">')
     assert "https://site0.example/ (published 2025-07-04)\n" in context
     assert "https://site1.example/ (retrieved 2026-03-01)\n" in context
+
+
+def test_when_time_is_up_each_source_still_gives_its_opening_and_the_reply_says_so():
+    late = "The Varn bridge closed in 1988."
+    pages = [page(f"Varn bridge {n} is old.\n\n{filler(50, n)}\n\n{late}", n) for n in range(3)]
+    hurried = compose(["Varn bridge"], pages, 500, deadline=0)
+    assert [warning.partition(":")[0] for warning in hurried.warnings] == ["ranking_timeout"]
+    assert all(f"Varn bridge {n} is old." in hurried.context for n in range(3))
+    assert late not in hurried.context
+    assert late in compose(["Varn bridge"], pages, 500).context
+
+
+def test_short_sources_are_ranked_whole_however_late_it_is():
+    assert compose(["Varn"], [page("Varn is a town.")], 500, deadline=0).warnings == []
 
 
 def test_the_end_of_one_of_twenty_huge_pages_is_found_with_its_header():
