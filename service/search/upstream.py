@@ -1,7 +1,6 @@
 """Paid calls to one engine: leave to call, the call, the bill, and the one layer of retries."""
 
 import asyncio
-import math
 import random
 import time
 from collections.abc import Callable, Sequence
@@ -13,79 +12,25 @@ from providers.engine import Account, Page, Reply, Request
 from providers.errors import (
     AuthFailed,
     BadResponse,
-    Blocked,
     EngineError,
     QuotaSpent,
     RateLimited,
-    Rejected,
     TimedOut,
     Unavailable,
 )
 from providers.query import Query
-from service.call import Call, Caller
+from service.call import Call
 from service.search.backends import Backend
+from service.search.setbacks import OutOfTime, as_error, pause_for, penalty_for, will_pass
 from service.search.timing import WORTH_CALLING, WORTH_WAITING, Allowance, had_fair_time
 from service.search.transport import Transport
 from service.store import Store
-from service.store.types import Ask, Budget, Denial, Penalty, Permit
+from service.store.types import Ask, Budget, Permit
 from service.telemetry import metrics, tracing
 
 log = structlog.get_logger()
 
-_LONGEST_PAUSE = 24 * 3600
 _PARSE_IN_THREAD = 128 * 1024
-
-
-class Paced(RateLimited):
-    """Our own pace, and not the engine, turned the call away."""
-
-
-class CoolingDown(EngineError):
-    status = "cooling_down"
-
-
-class CallerBudgetSpent(QuotaSpent):
-    """Says nothing of the engine, or of other callers."""
-
-
-class OutOfTime(TimedOut):
-    """The request's deadline came before the engine had had its fair time."""
-
-
-def _penalty(error: EngineError) -> Penalty | None:
-    asked = error.retry_after and min(error.retry_after, _LONGEST_PAUSE)
-    match error:
-        case Rejected() | OutOfTime():
-            return None
-        case RateLimited():
-            return Penalty("lane", asked or 10, error.status)
-        case QuotaSpent():
-            return Penalty("lane", asked or 900, error.status)
-        case AuthFailed():
-            return Penalty("lane", 300, error.status)
-        case Blocked():
-            return Penalty("engine", max(asked or 0, 120), error.status)
-        case _ if asked:
-            return Penalty("engine", asked, error.status)
-        case _:
-            # One odd reply, or one slow query, is no reason to deny the engine to everyone.
-            return Penalty("engine", 5, error.status, strikes=4)
-
-
-def _will_pass(denial: Denial) -> bool:
-    return denial.reason == "cooling_down" and denial.detail == RateLimited.status
-
-
-def _denied(denial: Denial, caller: Caller) -> EngineError:
-    after = denial.retry_after
-    if denial.reason == "paced":
-        return Paced(f"the queue for this engine's pace is {after:.1f} s long", retry_after=after)
-    if denial.reason == "cooling_down":
-        detail = f"set aside after {denial.detail}; next try in {math.ceil(after)} s"
-        return CoolingDown(detail, retry_after=after)
-    if denial.detail == caller.account:
-        return CallerBudgetSpent("this key's spend cap is reached", retry_after=after)
-    return QuotaSpent("the operator's spend cap for this engine is reached", retry_after=after)
 
 
 def _redacted(reply: Reply, secrets: Sequence[str]) -> Reply:
@@ -156,10 +101,10 @@ class Upstream:
             if isinstance(answer, Permit):
                 if await self._queue(answer, allowance):
                     return answer
-            elif _will_pass(answer) and answer.retry_after <= min(max_wait, WORTH_WAITING):
+            elif will_pass(answer) and answer.retry_after <= min(max_wait, WORTH_WAITING):
                 await self._wait(max(answer.retry_after, WORTH_CALLING), allowance)
             else:
-                raise _denied(answer, caller)
+                raise as_error(answer, caller)
         raise OutOfTime("the request's time ran out first")
 
     async def _queue(self, permit: Permit, allowance: Allowance) -> bool:
@@ -196,15 +141,10 @@ class Upstream:
             request = build(account)
             reply = _redacted(await self._send(request, allowance), self.backend.secrets)
             page = await self._parse(reply, request, query, account)
-            cost, healthy = self._price(page), True
-            if page.pause:
-                pause = min(page.pause, _LONGEST_PAUSE)
-                penalty = Penalty(
-                    "pace" if pause <= WORTH_WAITING else "lane", pause, "rate_limited"
-                )
+            cost, healthy, penalty = self._price(page), True, pause_for(page)
             return request, page
         except EngineError as error:
-            penalty = _penalty(error)
+            penalty = penalty_for(error)
             healthy = False if penalty else None
             unread = isinstance(error, BadResponse) and reply and reply.status == 200
             cost = cost if unread or isinstance(error, TimedOut) else 0.0

@@ -16,8 +16,8 @@ from service.search.backends import Backend
 from service.search.collect import Collector, Outcome, Wanted
 from service.search.findings import VERSION, Failure, Findings
 from service.search.routing import Route
+from service.search.setbacks import CallerBudgetSpent, Paced
 from service.search.timing import Allowance
-from service.search.upstream import CallerBudgetSpent, Paced
 from service.store import Store
 from service.store.config import CacheSettings
 from service.store.types import Made

@@ -1,0 +1,79 @@
+"""What an engine's failure asks of later calls, and what the store's refusal means to a caller."""
+
+import math
+
+from providers.engine import Page
+from providers.errors import (
+    AuthFailed,
+    Blocked,
+    EngineError,
+    QuotaSpent,
+    RateLimited,
+    Rejected,
+    TimedOut,
+)
+from service.call import Caller
+from service.search.timing import WORTH_WAITING
+from service.store.types import Denial, Penalty
+
+_LONGEST_PAUSE = 24 * 3600
+
+
+class Paced(RateLimited):
+    """Our own pace, and not the engine, turned the call away."""
+
+
+class CoolingDown(EngineError):
+    status = "cooling_down"
+
+
+class CallerBudgetSpent(QuotaSpent):
+    """Says nothing of the engine, or of other callers."""
+
+
+class OutOfTime(TimedOut):
+    """The request's deadline came before the engine had had its fair time."""
+
+
+def penalty_for(error: EngineError) -> Penalty | None:
+    asked = error.retry_after and min(error.retry_after, _LONGEST_PAUSE)
+    match error:
+        case Rejected() | OutOfTime():
+            return None
+        case RateLimited():
+            return Penalty("lane", asked or 10, error.status)
+        case QuotaSpent():
+            return Penalty("lane", asked or 900, error.status)
+        case AuthFailed():
+            return Penalty("lane", 300, error.status)
+        case Blocked():
+            return Penalty("engine", max(asked or 0, 120), error.status)
+        case _ if asked:
+            return Penalty("engine", asked, error.status)
+        case _:
+            # One odd reply, or one slow query, is no reason to deny the engine to everyone.
+            return Penalty("engine", 5, error.status, strikes=4)
+
+
+def pause_for(page: Page) -> Penalty | None:
+    """What a good reply's limit headers ask for."""
+    if not page.pause:
+        return None
+    pause = min(page.pause, _LONGEST_PAUSE)
+    return Penalty("pace" if pause <= WORTH_WAITING else "lane", pause, RateLimited.status)
+
+
+def will_pass(denial: Denial) -> bool:
+    return denial.reason == "cooling_down" and denial.detail == RateLimited.status
+
+
+def as_error(denial: Denial, caller: Caller) -> EngineError:
+    after = denial.retry_after
+    if denial.reason == "paced":
+        return Paced(f"the queue for this engine's pace is {after:.1f} s long", retry_after=after)
+    if denial.reason == "cooling_down":
+        detail = f"set aside after {denial.detail}; next try in {math.ceil(after)} s"
+        return CoolingDown(detail, retry_after=after)
+    if denial.detail == caller.account:
+        return CallerBudgetSpent("this key's spend cap is reached", retry_after=after)
+    return QuotaSpent("the operator's spend cap for this engine is reached", retry_after=after)
