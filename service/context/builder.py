@@ -41,6 +41,7 @@ class ContextBuilder:
         self._warming: asyncio.Future[None] | None = None
 
     async def build(self, request: ContextRequest, call: Call) -> ContextReply:
+        self._start_warming()  # the first request loads the tokenizer while it waits for others
         return await self.assemble(request, await self.find(request, call), call)
 
     async def find(self, request: ContextRequest, call: Call) -> Found:
@@ -49,7 +50,7 @@ class ContextBuilder:
 
     async def assemble(self, request: ContextRequest, found: Found, call: Call) -> ContextReply:
         """Reads the pages that were found, ranks their passages, and packs the best."""
-        self._start_warming()  # the first request loads the tokenizer while it waits for pages
+        self._start_warming()
         web, failed = await self._read(request, found, call)
         call.emit("status", {"stage": "ranking", "message": "Choosing passages"})
         await self.warm()

@@ -11,7 +11,7 @@ from service.context.intent import is_current
 from service.context.material import Material
 from service.context.packing import Packed, pack
 from service.context.prices import Price, asks_price, find_prices
-from service.context.ranking import Ranking, rank
+from service.context.ranking import rank
 from service.context.refining import Refiner
 from service.models.context import Fact, Source
 from service.models.fetch import Page
@@ -45,17 +45,18 @@ def compose(
         prices = find_prices(question, [(m.url, m.title, m.text) for m in web], clock.share(0.4))
         web = [_marked(material, index, prices) for index, material in enumerate(web)]
 
-    def ranked(materials: Sequence[Material], clock: Clock) -> Ranking:
-        ranking = rank(materials, queries, clock.share(_RANKING), current=current)
-        return refiner.refine(ranking) if refiner else ranking
-
+    # Both are ranked before either is reranked, which takes all the time that it is given.
+    rankings = [
+        rank(materials, queries, clock.share(share), current=current) if materials else None
+        for materials, share in ((documents, _RANKING / 2), (web, _RANKING))
+    ]
+    of_documents, of_web = (refiner.refine(each) if refiner and each else each for each in rankings)
     own = pages = Packed()
-    if documents:
-        turn = clock.share(0.5 if web else 1)
-        own = pack(ranked(documents, turn), document_tokens, DOCUMENTS, turn)
-    if web:
+    if of_documents:
+        own = pack(of_documents, document_tokens, DOCUMENTS, clock.share(0.5))
+    if of_web:
         frame = web_frame(max(material.retrieved_at for material in web)[:10])
-        pages = pack(ranked(web, clock), max_tokens, frame, clock, first_number=len(own.cited) + 1)
+        pages = pack(of_web, max_tokens, frame, clock, first_number=len(own.cited) + 1)
 
     context = (own.text + pages.text).rstrip()
     cited = enumerate(own.cited + pages.cited, 1)

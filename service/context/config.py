@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 class ContextSettings(BaseModel):
     straggler_wait: float = Field(
-        0.8,
+        0.6,
         ge=0,
         allow_inf_nan=False,
         description="Seconds to wait for one more page once most have been read. "
