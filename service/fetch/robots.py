@@ -1,6 +1,7 @@
 """robots.txt, as RFC 9309 reads it."""
 
 import asyncio
+import re
 import time
 from collections.abc import Callable
 from functools import lru_cache
@@ -25,6 +26,7 @@ _FRESH_SECONDS = 3600
 _STALE_SECONDS = 23 * 3600  # a copy stands in while the file cannot be read, for a day in all
 _KEPT_PARSED_CHARS = 16 * 1024
 _UNAVAILABLE = ("invalid_url", "http_error", "unsupported_type")  # a bad redirect, or a bad body
+_RECORD = re.compile(r"\s*(user[- ]?agent|allow|dis+al+ow|crawl-delay)[\s:]+([^#]*)", re.I)
 
 
 class _File(BaseModel):
@@ -48,7 +50,8 @@ class Robots:
         async def produce(stale: bytes | None) -> Made:
             try:
                 async with asyncio.timeout(deadline - time.monotonic()):
-                    file = _File(rules=await self._download(address, admit))
+                    text = await self._download(address, admit)
+                file = _File(rules=text and await asyncio.to_thread(_group, text, self._agent))
             except Failed as failure:
                 value = _File(error=(failure.code, failure.message)).model_dump_json().encode()
                 if failure.code == "blacklisted":
@@ -61,7 +64,7 @@ class Robots:
         file = _File.model_validate_json(got.value)
         if file.error:
             raise Failed(*file.error)
-        if file.rules and not await asyncio.to_thread(_allows, file.rules, url, self._agent):
+        if file.rules and not await asyncio.to_thread(_allows, file.rules, url):
             raise Failed(
                 "robots_disallowed", f"The site's robots.txt closes this page to {self._agent}."
             )
@@ -100,9 +103,36 @@ class Robots:
             return whole_lines.decode("utf-8-sig", errors="replace")
 
 
-def _allows(rules: str, url: str, agent: str) -> bool:
+def _group(text: str, agent: str) -> str:
+    """The rules that bind `agent`, as a file of one group.
+
+    Protego copies each rule for each agent of its group, which for a file within the size limit
+    can take minutes and gigabytes.
+    """
+    groups: dict[str, list[str]] = {}
+    wanted = (agent.lower(), "*")
+    named: set[str] = set()
+    naming = False
+    for record in filter(None, map(_RECORD.match, text.splitlines())):
+        field, value = record[1].lower(), record[2].strip()
+        if field.startswith("user"):
+            named, naming = named if naming else set(), True
+            name = value.partition(" ")[0].partition("/")[0].lower()
+            if (name := name.strip("*") or name) in wanted:
+                named.add(name)
+                groups.setdefault(name, [])
+            continue
+        naming = False
+        if value and field != "crawl-delay":
+            for name in named:
+                groups[name].append(f"{'allow' if field == 'allow' else 'disallow'}: {value}")
+    rules = next((groups[name] for name in wanted if name in groups), [])
+    return "\n".join(["user-agent: *", *rules]) if rules else ""
+
+
+def _allows(rules: str, url: str) -> bool:
     parse = _parse if len(rules) <= _KEPT_PARSED_CHARS else _parse.__wrapped__
-    return parse(rules).can_fetch(url, agent)
+    return parse(rules).can_fetch(url, "*")
 
 
 @lru_cache(maxsize=128)

@@ -1,4 +1,5 @@
 import asyncio
+import tracemalloc
 
 import pytest
 
@@ -26,8 +27,14 @@ CLOSED = "User-agent: *\nDisallow: /\n"
         ("<html>Not a robots file</html>", "/a", True),
         ("# padding\n" * 50_000 + CLOSED, "/a", False),
         ("# padding\n" * 60_000 + CLOSED, "/a", True),
+        ("User-agent: slu\nDisallow: /\n", "/a", True),
+        ("User-agent: Sluice/1.0\nUser-agent: other\nDisallow: /a # closed\n", "/a", False),
+        (CLOSED + "User-agent: sluice\nDisallow:\n", "/a", True),
+        ("User-agent: *\nDisallow: /b\nUser-agent: other\nAllow: /\n" + CLOSED, "/a", False),
+        ("User-agent: *\nCrawl-delay: 5\nUser-agent: other\nDisallow: /\n", "/a", True),
+        ("User-agent: *\nSitemap: /map\nUser-agent: other\nDisallow: /\n", "/a", False),
     ],
-    ids=range(14),
+    ids=range(20),
 )
 async def test_rules_are_read_as_the_rfc_says(reader, web, rules, path, allowed):
     text(web, "/robots.txt", rules)
@@ -54,6 +61,21 @@ async def test_an_absent_file_opens_a_site_and_a_failing_one_closes_it(
     web.on("/robots.txt", answer)
     text(web, "/moved.txt", CLOSED)
     assert code(await reader.page(text(web, "/a"))) == outcome
+
+
+async def test_a_group_of_many_agents_and_many_rules_takes_little_memory(reader, web):
+    agents = "".join(f"User-agent: bot{number}\n" for number in range(500))
+    rules = "".join(f"Disallow: /{number}/\n" for number in range(500))
+    text(web, "/robots.txt", f"{agents}User-agent: *\n{rules}")
+    text(web, "/*")
+    tracemalloc.start()
+    try:
+        pages = await reader.pages([f"{web.url}/499/", f"{web.url}/500/"])
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert [code(page) for page in pages] == ["robots_disallowed", "ok"]
+    assert peak < 10 * 2**20
 
 
 async def test_the_file_is_read_once_and_applies_to_every_hop(reader, web):
