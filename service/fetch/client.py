@@ -72,12 +72,17 @@ class Client:
             # An inner layer can burn seconds of this loop's time and yield no byte to count.
             raise Failed("unsupported_type", "The body is compressed more than once.")
         response.headers["content-encoding"] = "".join(codings)
-        async with aclosing(response.aiter_bytes()) as chunks:
-            async for chunk in chunks:
-                await self.buffers.append(body, chunk)
-                if enough():
-                    return
-                await asyncio.sleep(0)  # one read from the socket can inflate to many chunks
+        try:
+            async with aclosing(response.aiter_bytes()) as chunks:
+                async for chunk in chunks:
+                    await self.buffers.append(body, chunk)
+                    if enough():
+                        return
+                    await asyncio.sleep(0)  # one read from the socket can inflate to many chunks
+        except httpx2.DecodingError as error:
+            # Page caches append a comment to a finished gzip stream, and browsers ignore it.
+            if not (body and "incorrect header check" in str(error)):
+                raise
 
     def _transport(self, proxy: str | None) -> httpx2.AsyncHTTPTransport:
         if proxy not in self._transports:

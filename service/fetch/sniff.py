@@ -20,6 +20,7 @@ _SIGNATURES: list[tuple[re.Pattern[bytes], Kind | None, str]] = [
     (re.compile(rb"PK\x03\x04"), None, "application/zip"),
     (re.compile(rb"\x1f\x8b\x08"), None, "application/gzip"),
 ]
+_LATE_PDF = re.compile(rb"%PDF-\d\.\d[\r\n]")  # after a script's warnings, say
 _LABEL = re.compile(r"\s*([a-z0-9.+-]{1,60}/[a-z0-9.+-]{1,100})")
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w:.-]{1,40})""", re.ASCII)
 _CONTROLS = re.compile(r"[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]")
@@ -47,6 +48,9 @@ _BY_NAME: dict[str, tuple[Kind, str]] = {
     ".tsv": ("csv", "text/tab-separated-values"),
     ".json": ("text", "application/json"),
 }
+_SOURCE_NAME = re.compile(
+    r"\.(?:c|h|cpp|go|java|jsx?|py|rb|rs|sh|sql|svelte|toml|tsx?|txt|vue|ya?ml)"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,7 +75,13 @@ def sniff(content_type: str, url: str, head: bytes) -> Sniffed:
     wide = utf16_variant(head) or (charset if charset in ("utf-16le", "utf-16be") else None)
     text = head.decode(wide or "utf-8", errors="replace").lstrip("\ufeff")
     binary = len(_CONTROLS.findall(text)) > 1 + len(text) // 50
+    if (binary or label.endswith("/octet-stream")) and _LATE_PDF.search(head):
+        return Sniffed("pdf", "application/pdf")
     if (binary and not _DOCUMENT.match(text)) or label == "image/svg+xml":
+        if label == "application/pdf" or any(
+            label == known for _, kind, known in _SIGNATURES if kind
+        ):
+            raise _mislabelled(label)
         textual = label.startswith("text/") or not label
         raise _unsupported("binary data" if textual else label)
     return Sniffed(
@@ -101,6 +111,10 @@ def _textual(label: str, suffix: str, text: str) -> tuple[Kind, str]:
     is_xml = label.endswith(("/xml", "+xml")) and label not in _HTML_TYPES
     if is_xml or _FEED.match(text):
         return "xml", label if is_xml else "application/xml"
+    # Servers fall back on HTML for a name that they do not know, and components start with a tag.
+    untagged = label in _HTML_TYPES and text.lstrip()[:1] not in ("", "<")
+    if _SOURCE_NAME.fullmatch(suffix) and (untagged or label in _VAGUE_TYPES):
+        return "text", "text/plain"
     if label in _HTML_TYPES:
         return ("text", "application/json") if _JSON.match(text) else ("html", label)
     if label == "text/plain" or label.endswith(("/json", "+json")):
@@ -120,8 +134,12 @@ def _unlabelled(label: str, text: str) -> tuple[Kind, str]:
     if text.lstrip().startswith("<?xml"):
         return "xml", "application/xml"
     if label.startswith(("image/", "audio/", "font/")) or label == "application/pdf":
-        raise Failed("unsupported_type", f"The body is labelled {label}, but is not one.")
+        raise _mislabelled(label)
     return "text", "application/json" if _JSON.match(text) else "text/plain"
+
+
+def _mislabelled(label: str) -> Failed:
+    return Failed("unsupported_type", f"The body is labelled {label}, but is not one.")
 
 
 def _unsupported(what: str) -> Failed:

@@ -11,7 +11,7 @@ from service.fetch.client import Client, location
 from service.fetch.config import FetchSettings
 from service.fetch.errors import Failed, too_large
 from service.fetch.extractor import Extractor
-from service.fetch.job import Content, ReadOptions
+from service.fetch.job import DEFAULT, Content, ReadOptions
 from service.fetch.links import redirect_url
 from service.fetch.robots import Robots
 from service.fetch.sniff import HEAD, Sniffed, sniff
@@ -82,8 +82,8 @@ class Visitor:
     async def _hop(self, url: str, visit: Visit, known: Entry | None) -> Entry | str:
         """The page, or where it says to go next."""
         options = visit.options
-        markdown = options.format == "markdown" and options.extractor == "auto"
-        headers = {"Accept": _ACCEPT_MARKDOWN if markdown else _ACCEPT_HTML}
+        # A site's own Markdown passes through, so it cannot honour any other option.
+        headers = {"Accept": _ACCEPT_MARKDOWN if options == DEFAULT else _ACCEPT_HTML}
         headers |= known.validators if known else {}
         with self._client.buffers.buffer() as body:
             with FETCH_SECONDS.labels("download").time():

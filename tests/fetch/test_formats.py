@@ -131,6 +131,9 @@ async def test_a_wrong_or_missing_type_is_sniffed(read, body, label, found):
         ('{"big": 12345678901234567890.10,  "html": "<b>é</b>"}\n', "application/json", "/a"),
         ("def f():\n\treturn  a < b  # <p>\n", "text/x-python", "/a.py"),
         ("let a: Array<string> = [];\n", "video/mp2t", "/a.ts"),
+        ("def f():\n    return 1\n", "text/html", "/a.py"),
+        ("<script>let a = 1</script>\n<p>{a}</p>\n", "application/octet-stream", "/a.svelte"),
+        ("A file starts with\n%PDF-1.4\nand goes on.\n", "text/plain", "/a"),
         ("#!/bin/sh\necho hi\n", "application/octet-stream", "/a.sh"),
         ("<?php echo 1 ?>\n<html><p>Template</p></html>\n", "text/plain", "/a.php"),
         ('<p align="center">Logo</p>\n\n# Tool\n', "text/plain", "/README.md"),
@@ -160,6 +163,20 @@ async def test_text_and_source_pass_through(read, body, label, path):
 )
 async def test_what_cannot_be_read_says_so(read, body, label, outcome):
     assert code(await read(body, label)) == outcome
+
+
+async def test_a_refusal_does_not_repeat_a_false_label(read):
+    assert "labelled image/png, but" in (await read(image("BMP"), "image/png")).error.message
+
+
+async def test_a_pdf_may_follow_a_scripts_warning(read):
+    page = await read(b"<b>Notice</b>: no index\n" + pdf(["Words"]), "application/octet-stream")
+    assert page.text == "Words"
+
+
+@pytest.mark.parametrize("format", ["PNG", "WEBP"])
+async def test_damaged_metadata_does_not_cost_the_image(read, format):
+    assert (await read(image(format, exif=b"Exif\0\0not a table"), None)).image.width == 40
 
 
 async def test_invisible_characters_are_dropped_from_every_format(read):
@@ -209,10 +226,23 @@ async def test_rss_is_a_list_of_entries(read, web):
         "Locks & weirs\xa0daily",
         "## Gate <3> mended",
         f"{web.url}/gate?a=1&b=2 · 2026-03-02 · The keeper",
-        "It is open & dry.",
+        "It is **open** & dry.",
         "Come along.",
     ]
     assert (page.title, page.language) == ("Canal news", "en")
+
+
+async def test_an_entry_keeps_the_markup_that_carries_meaning(read):
+    feed = """<rss><channel><item><title><![CDATA[Tom &amp; Jo&#8217;s &copy=1]]></title>
+    <link>https://log.test/2026/</link><description><![CDATA[
+    <p>10<sup>6</sup> for <del>$5</del> <a href="shop">here</a></p><pre>if a:
+      b</pre>]]></description></item></channel></rss>"""
+    assert (await read(feed, "text/xml", links=True)).text.split("\n\n") == [
+        "## Tom & Jo’s &copy=1",
+        "https://log.test/2026/",
+        "10^6 for ~~$5~~ [here](https://log.test/2026/shop)",
+        "```\nif a:\n      b\n```",
+    ]
 
 
 async def test_atom_is_a_list_of_entries(read):

@@ -121,7 +121,8 @@ async def test_markdown_is_preferred_where_a_site_offers_it(reader, web):
 
     page = await reader.page(url := web.on("/", negotiate))
     assert (page.title, page.text) == ("Own words", "# Own words\n\n*As written.*\n")
-    assert (await reader.page(url, format="text")).content_type == "text/html"
+    for option in ({"format": "text"}, {"links": True}, {"images": True}):
+        assert (await reader.page(url, **option)).content_type == "text/html"
 
 
 async def test_a_challenge_is_a_bot_wall_whatever_its_status(reader, web):

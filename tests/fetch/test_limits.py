@@ -4,11 +4,14 @@ import itertools
 import sys
 import tracemalloc
 import zlib
+from contextlib import nullcontext
 
 import brotli
 import pytest
 
 from service.fetch.config import MB
+from service.fetch.errors import Failed
+from service.fetch.formats.nesting import MAX_DEPTH, refuse_deep
 from service.fetch.limits import Buffers
 from tests.fetch.reader import article, code, text
 
@@ -61,6 +64,12 @@ async def test_damaged_or_doubled_compression_is_named(reader, web):
     assert "damaged" in cut.error.message and "more than once" in twice.error.message
 
 
+async def test_what_follows_a_whole_gzip_stream_is_ignored(reader, web):
+    body = gzip.compress(b"words") + b"\n<!-- served from the cache -->"
+    page = await reader.page(text(web, "/a", body, headers={"Content-Encoding": "gzip"}))
+    assert page.text == "words"
+
+
 async def test_endless_bodies_end_at_the_limit_for_their_kind(reader, web):
     def endless(first, label):
         chunks = itertools.chain([first], itertools.repeat(b"a" * 65536))
@@ -102,6 +111,24 @@ async def test_100_000_nested_elements_are_refused_and_the_batch_arrives(reader,
     pages = await reader.pages([web.on("/deep", deep), web.on("/fine", article())])
     assert [code(page) for page in pages] == ["too_large", "ok"]
     assert "nested" in pages[0].error.message
+
+
+@pytest.mark.parametrize(
+    ("start", "unit", "deep"),
+    [
+        ("<table>", "<tr><td><font>a</td><td><font>b</td></tr>", False),
+        ("<table>", "<tr><td><font>a<td><font>b", False),
+        ("<ul>", "<li><span>a", False),
+        ("", "<p><span>a</p>", False),
+        ("<svg>", '<path d="M0 0"/>', False),
+        ("", "<ul><li>", True),
+        ("", "<table><tr><td>", True),
+        ("", "<div/>", True),
+    ],
+)
+def test_tags_left_open_in_a_cell_or_an_item_are_not_depth(start, unit, deep):
+    with pytest.raises(Failed) if deep else nullcontext():
+        refuse_deep(start + unit * (MAX_DEPTH + 1))
 
 
 async def test_pages_larger_than_all_the_room_still_arrive(reader_with, web):

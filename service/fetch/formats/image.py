@@ -2,6 +2,8 @@
 
 import base64
 import io
+import struct
+from contextlib import suppress
 
 from PIL import Image, ImageOps
 
@@ -36,7 +38,8 @@ def _scaled(image: Image.Image, side: int) -> Image.Image:
     if image.mode != mode:
         image = image.convert(mode)
     image.thumbnail((side, side), Image.Resampling.LANCZOS)
-    image = ImageOps.exif_transpose(image)
+    with suppress(SyntaxError, ValueError, TypeError, struct.error):  # only the metadata is damaged
+        image = ImageOps.exif_transpose(image)
     image.info.clear()
     return image
 

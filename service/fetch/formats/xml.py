@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime
 from email.utils import parsedate_to_datetime
 from html import escape, unescape
@@ -9,10 +10,15 @@ from html.entities import html5
 from urllib.parse import quote, urljoin
 from xml.etree.ElementTree import Element, ParseError, tostring
 
+import numpy as np
 from defusedxml import ElementTree
 from selectolax.lexbor import LexborHTMLParser
 
+from service.fetch.html.inline import Style
 from service.fetch.html.reader import read_page
+from service.fetch.html.selection import arrange
+from service.fetch.html.tables import find_cells
+from service.fetch.html.writer import write
 from service.fetch.job import Content, Job
 from service.text.invisible import strip_invisible
 
@@ -23,7 +29,9 @@ _LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
 _AMPERSAND = re.compile(
     r"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!#\d+;|#x[0-9a-fA-F]+;)(\w{1,32};)?", re.S
 )
+_REFERENCE = re.compile(r"&#?\w{1,32};")
 _MAX_INDENT = 12
+_PLAIN = Style(markdown=False, links=False, images=False, base_url="")
 
 
 def read_xml(text: str, job: Job) -> Content:
@@ -51,14 +59,17 @@ def _feed(root: Element, entries: list[Element], job: Job) -> Content:
     channel = next((node for node in root if _name(node) == "channel"), root)
     title = _title(channel)
     markdown = job.options.format == "markdown"
+    style = Style(markdown, job.options.links, job.options.images, job.url)
     blocks = [f"# {title}" if title and markdown else title]
-    blocks.append(_prose(_child(channel, "description", "subtitle")))
+    blocks.append(_prose(_child(channel, "description", "subtitle"), style))
     for entry in entries:
         heading = _title(entry) or "Untitled"
-        facts = (_link(entry, job.url), _date(entry), _author(entry))
+        link = _link(entry, job.url)
+        facts = (link, _date(entry), _author(entry))
         blocks.append(f"## {heading}" if markdown else heading)
         blocks.append(" · ".join(filter(None, facts)))
-        blocks.append(_prose(_child(entry, "encoded", "content", "description", "summary")))
+        body = _child(entry, "encoded", "content", "description", "summary")
+        blocks.append(_prose(body, replace(style, base_url=link or job.url)))
     language = _words(_child(channel, "language")) or root.get(_LANGUAGE, "")
     code = re.match(r"[a-z]{2,3}\b", language.lower())
     text = "\n\n".join(filter(None, blocks))
@@ -82,29 +93,36 @@ def _child(parent: Element, *names: str) -> Element | None:
     return parent.find(f".//{_MEDIA}description") if "summary" in names else None
 
 
-def _prose(node: Element | None) -> str:
+def _prose(node: Element | None, style: Style) -> str:
     if node is None:
         return ""
     if len(node):  # inline XHTML
         for inner in node.iter():
             inner.tag = _name(inner)
-        return _visible_text((node.text or "") + "".join(tostring(n, "unicode") for n in node))
+        inside = "".join(tostring(inner, "unicode", method="html") for inner in node)
+        return _visible_text(escape(node.text or "") + inside, style)
     if node.tag.startswith(_ATOM) and "html" not in node.get("type", ""):
         return (node.text or "").strip()
-    return _visible_text(node.text or "")
+    return _visible_text(node.text or "", style)
 
 
-def _visible_text(html: str) -> str:
+def _visible_text(html: str, style: Style) -> str:
     """An entry is all main content, so every block that a reader would see is kept."""
     if "<" not in html:
         return unescape(html).strip()
-    return "\n\n".join(block.text for block in read_page(LexborHTMLParser(html)).blocks)
+    page = read_page(LexborHTMLParser(html))
+    cells = find_cells(page)
+    blocks = arrange(page, np.ones(len(page.blocks), bool), cells, images=style.images)
+    return write(page, blocks, cells, style)
 
 
 def _title(parent: Element) -> str:
     node = _child(parent, "title")
     is_html = node is not None and "html" in node.get("type", "")
-    return " ".join(_prose(node).split()) if is_html else _words(node)
+    if is_html:
+        return " ".join(_prose(node, _PLAIN).split())
+    # RSS titles are often escaped for HTML as well.
+    return _REFERENCE.sub(lambda found: unescape(found[0]), _words(node))
 
 
 def _link(entry: Element, base: str) -> str:
