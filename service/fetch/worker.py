@@ -33,6 +33,8 @@ def main(memory: int, seconds: float) -> None:
     warnings.simplefilter("ignore")
     _confine(memory)
     convert(Job("html", "https://example.org/", None, DEFAULT, 1, 1), _SAMPLE)
+    if sys.platform != "win32":
+        os.nice(5)  # searches come first, but not before this: a page may be waiting for the start
     _send(answers, {}, b"")
     jobs = sys.stdin.buffer
     while len(lengths := jobs.read(LENGTHS.size)) == LENGTHS.size:
@@ -55,8 +57,6 @@ def _send(answers: BinaryIO, header: dict[str, object], body: bytes) -> None:
 
 def _confine(memory: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which drains first
-    if sys.platform != "win32":
-        os.nice(5)  # searches come first
     if sys.platform == "linux":
         import resource
 
