@@ -16,6 +16,7 @@ from service.outbound import Outbound
 
 _CODINGS = ("gzip", "deflate", "br", "zstd")
 _RAW = "latin-1"  # headers hold any bytes, and a cookie must go back as it came
+_MAX_COOKIES = 50  # from one response: the jar is slow, and runs on the event loop
 _REDIRECTS = (301, 302, 303, 307, 308)
 
 
@@ -52,7 +53,7 @@ class Client:
                 response = await _send(self._transport(proxy), request)
                 async with aclosing(response):
                     response.request, response.headers.encoding = request, _RAW
-                    cookies.extract_cookies(response)
+                    _keep_cookies(cookies, response)
                     if _is_empty(response):
                         await response.aread()  # only a finished response leaves a usable socket
                     yield response
@@ -108,6 +109,14 @@ def location(response: httpx2.Response) -> str | None:
             if name.lower() == b"location":
                 return value.decode(errors="surrogateescape")
     return None
+
+
+def _keep_cookies(jar: httpx2.Cookies, response: httpx2.Response) -> None:
+    offered = [pair for pair in response.headers.raw if pair[0].lower() == b"set-cookie"]
+    if offered:
+        short = httpx2.Response(200, headers=offered[:_MAX_COOKIES], request=response.request)
+        short.headers.encoding = _RAW
+        jar.extract_cookies(short)
 
 
 def _is_empty(response: httpx2.Response) -> bool:

@@ -1,11 +1,8 @@
 """robots.txt, as RFC 9309 reads it."""
 
 import asyncio
-import re
 import time
 from collections.abc import Callable
-from functools import lru_cache
-from typing import TYPE_CHECKING
 from urllib.parse import urljoin
 
 import httpx2
@@ -14,19 +11,15 @@ from pydantic import BaseModel
 from service.fetch.client import Client, location
 from service.fetch.errors import Code, Failed
 from service.fetch.links import redirect_url
+from service.fetch.robots_rules import allows, rules_for
 from service.store import Store
 from service.store.types import Made
-
-if TYPE_CHECKING:
-    from protego import Protego
 
 _MAX_BYTES = 500 * 1024
 _MAX_REDIRECTS = 5
 _FRESH_SECONDS = 3600
 _STALE_SECONDS = 23 * 3600  # a copy stands in while the file cannot be read, for a day in all
-_KEPT_PARSED_CHARS = 16 * 1024
 _UNAVAILABLE = ("invalid_url", "http_error", "unsupported_type")  # a bad redirect, or a bad body
-_RECORD = re.compile(r"\s*(user[- ]?agent|allow|dis+al+ow|crawl-delay)[\s:]+([^#]*)", re.I)
 
 
 class _File(BaseModel):
@@ -51,7 +44,7 @@ class Robots:
             try:
                 async with asyncio.timeout(deadline - time.monotonic()):
                     text = await self._download(address, admit)
-                file = _File(rules=text and await asyncio.to_thread(_group, text, self._agent))
+                file = _File(rules=text and await asyncio.to_thread(rules_for, text, self._agent))
             except Failed as failure:
                 value = _File(error=(failure.code, failure.message)).model_dump_json().encode()
                 if failure.code == "blacklisted":
@@ -64,13 +57,13 @@ class Robots:
         file = _File.model_validate_json(got.value)
         if file.error:
             raise Failed(*file.error)
-        if file.rules and not await asyncio.to_thread(_allows, file.rules, url):
+        if not await allows(file.rules, url.removeprefix(address.removesuffix("/robots.txt"))):
             raise Failed(
                 "robots_disallowed", f"The site's robots.txt closes this page to {self._agent}."
             )
 
     async def _download(self, url: str, admit: Callable[[str], None]) -> str:
-        """The rules, or none where the RFC calls the file unavailable."""
+        """The file's text, or none where the RFC calls the file unavailable."""
         cookies = httpx2.Cookies()
         for hop in range(_MAX_REDIRECTS + 1):
             try:
@@ -101,42 +94,3 @@ class Robots:
                 body if len(body) <= _MAX_BYTES else body[:_MAX_BYTES].rpartition(b"\n")[0]
             )
             return whole_lines.decode("utf-8-sig", errors="replace")
-
-
-def _group(text: str, agent: str) -> str:
-    """The rules that bind `agent`, as a file of one group.
-
-    Protego copies each rule for each agent of its group, which for a file within the size limit
-    can take minutes and gigabytes.
-    """
-    groups: dict[str, list[str]] = {}
-    wanted = (agent.lower(), "*")
-    named: set[str] = set()
-    naming = False
-    for record in filter(None, map(_RECORD.match, text.splitlines())):
-        field, value = record[1].lower(), record[2].strip()
-        if field.startswith("user"):
-            named, naming = named if naming else set(), True
-            name = value.partition(" ")[0].partition("/")[0].lower()
-            if (name := name.strip("*") or name) in wanted:
-                named.add(name)
-                groups.setdefault(name, [])
-            continue
-        naming = False
-        if value and field != "crawl-delay":
-            for name in named:
-                groups[name].append(f"{'allow' if field == 'allow' else 'disallow'}: {value}")
-    rules = next((groups[name] for name in wanted if name in groups), [])
-    return "\n".join(["user-agent: *", *rules]) if rules else ""
-
-
-def _allows(rules: str, url: str) -> bool:
-    parse = _parse if len(rules) <= _KEPT_PARSED_CHARS else _parse.__wrapped__
-    return parse(rules).can_fetch(url, "*")
-
-
-@lru_cache(maxsize=128)
-def _parse(rules: str) -> "Protego":
-    from protego import Protego
-
-    return Protego.parse(rules)

@@ -30,12 +30,17 @@ _USEFUL = re.compile(f"[{_SELECTORS}]?(?:\u200d\u200c|[{_JOINERS}])?[{_DIRECTION
 _FIRST_SHAPED = "\u0590"  # Latin, Greek, Cyrillic and Armenian lie below, and use no joiners
 
 
+def has_invisible(text: str) -> bool:
+    """Whether `strip_invisible` has any character to judge, which is what takes it time."""
+    return not (text.isascii() and text.isprintable()) and _ANY.search(text) is not None
+
+
 def strip_invisible(text: str) -> str:
     """Drop tag characters, controls and stray zero-width characters.
 
     The joiners of Persian, Indic scripts and emoji stay, as do variation selectors and flags.
     """
-    if (text.isascii() and text.isprintable()) or not _ANY.search(text):
+    if not has_invisible(text):
         return text
     return _MODIFIERS.sub(_needed_part, _NEVER_SEEN.sub(r"\1", text))
 

@@ -98,6 +98,12 @@ async def test_cookies_last_for_one_fetch_and_stay_with_their_host(reader, web, 
     assert web.calls("/elsewhere") and web.calls("/later")
 
 
+async def test_only_so_many_cookies_are_kept(reader, web):
+    cookies = [("Set-Cookie", f"c{number}=1") for number in range(1000)]
+    await reader.page(web.on("/a", redirect=text(web, "/b"), headers=cookies))
+    assert web.calls("/b")[0].headers["cookie"].count("=") == 50
+
+
 async def test_odd_headers_are_ordinary(reader, web):
     headers = {"Content-Security-Policy": "x" * 20_000, "Set-Cookie": "é=ü; =", "ETag": '"é"'}
     web.on("/hop", redirect="/big", headers=headers)

@@ -11,7 +11,9 @@ import pytest
 
 from service.fetch.config import MB
 from service.fetch.errors import Failed
+from service.fetch.formats import is_quick
 from service.fetch.formats.nesting import MAX_DEPTH, refuse_deep
+from service.fetch.job import DEFAULT, Job
 from service.fetch.limits import Buffers
 from tests.fetch.reader import article, code, text
 
@@ -129,6 +131,12 @@ async def test_100_000_nested_elements_are_refused_and_the_batch_arrives(reader,
 def test_tags_left_open_in_a_cell_or_an_item_are_not_depth(start, unit, deep):
     with pytest.raises(Failed) if deep else nullcontext():
         refuse_deep(start + unit * (MAX_DEPTH + 1))
+
+
+def test_text_full_of_joiners_is_left_to_a_worker():
+    job = Job("text", "", None, DEFAULT, 1, 1)
+    assert is_quick(job, "é\n".encode() * 10_000)
+    assert not is_quick(job, "é\u200d".encode() * 10_000)
 
 
 async def test_pages_larger_than_all_the_room_still_arrive(reader_with, web):

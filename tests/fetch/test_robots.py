@@ -4,6 +4,7 @@ import tracemalloc
 import pytest
 
 from service.fetch import robots
+from service.fetch.robots_rules import allows, rules_for
 from tests.fetch.reader import code, text
 from tests.support.web import Send
 
@@ -33,8 +34,14 @@ CLOSED = "User-agent: *\nDisallow: /\n"
         ("User-agent: *\nDisallow: /b\nUser-agent: other\nAllow: /\n" + CLOSED, "/a", False),
         ("User-agent: *\nCrawl-delay: 5\nUser-agent: other\nDisallow: /\n", "/a", True),
         ("User-agent: *\nSitemap: /map\nUser-agent: other\nDisallow: /\n", "/a", False),
+        ("User-agent: *\nDisallow: /*.txt$\n", "/a.txt.txt", False),
+        ("User-agent: *\nDisallow: /a$\n", "/a$b", True),
+        ("User-agent: *\nDisallow: /*?\n", "/a?b", False),
+        ("User-agent: *\nDisallow: /*?\n", "/who%3F", True),
+        ("User-agent: *\nDisallow: /%62a%2a\n", "/b%61*", False),
+        ("User-agent: *\nAllow: /a\nDisallow: /a/b\n", "/a/b", False),
     ],
-    ids=range(20),
+    ids=range(26),
 )
 async def test_rules_are_read_as_the_rfc_says(reader, web, rules, path, allowed):
     text(web, "/robots.txt", rules)
@@ -76,6 +83,14 @@ async def test_a_group_of_many_agents_and_many_rules_takes_little_memory(reader,
         tracemalloc.stop()
     assert [code(page) for page in pages] == ["robots_disallowed", "ok"]
     assert peak < 10 * 2**20
+
+
+async def test_matching_many_rules_lets_other_work_run():
+    rules = rules_for("User-agent: *\n" + "Disallow: /*ab\n" * 100, "Sluice")
+    check = asyncio.create_task(allows(rules, "/" + "a" * 30_000))
+    await asyncio.sleep(0)
+    assert not check.done()
+    assert await check
 
 
 async def test_the_file_is_read_once_and_applies_to_every_hop(reader, web):

@@ -9,7 +9,7 @@ from service.fetch.formats.charset import decode
 from service.fetch.formats.nesting import refuse_deep
 from service.fetch.formats.plain import read_csv, read_markdown
 from service.fetch.job import Content, Job
-from service.text.invisible import strip_invisible
+from service.text.invisible import has_invisible, strip_invisible
 
 MAX_TEXT_CHARS = 20_000_000
 _MAX_FIELD_CHARS = 500
@@ -22,10 +22,9 @@ def is_quick(job: Job, body: bytes | bytearray) -> bool:
     if job.kind not in ("text", "markdown") or len(body) > _QUICK_BYTES:
         return False
     try:
-        body.decode()
+        return not has_invisible(body.decode())
     except UnicodeDecodeError:
         return False
-    return b"\x00" not in body
 
 
 def convert(job: Job, body: bytes) -> Content:
