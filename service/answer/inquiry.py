@@ -14,15 +14,13 @@ from service.call import Call, Refused
 from service.context.builder import ContextBuilder, Found
 from service.models.answer import AnswerReply, AnswerRequest
 from service.models.context import Source
-from service.models.search import Result, SearchReply, Suggestion
+from service.models.search import LEAST_FRESH_FIRST, WEAKEST_FIRST, Result, SearchReply, Suggestion
 from service.search.fusion import fuse
 from service.text.periods import find_period
 from service.text.urls import canonical
 
 _READING_SECONDS = 10
 _MOST_SCREENED = 32
-_WEAKEST_FIRST = ("ignored", "gateway", "engine")
-_LEAST_FRESH_FIRST = ("stale", "off", "miss", "hit")
 
 
 def _muted(call: Call, muted: str) -> Call:
@@ -195,14 +193,14 @@ class Inquiry:
             if (search := found.search) is None:
                 continue
             states = (reply.cache, search.cache) if reply.queries else (search.cache,)
-            reply.cache = min(states, key=_LEAST_FRESH_FIRST.index)
+            reply.cache = min(states, key=LEAST_FRESH_FIRST.index)
             reply.queries += found.queries
             reply.engines += search.engines
             reply.warnings += found.warnings
             self.related += search.related_searches
             self.failure = search if search.error else self.failure
             for name, who in search.filters.items():
-                weakest = min(who, reply.filters.get(name, who), key=_WEAKEST_FIRST.index)
+                weakest = min(who, reply.filters.get(name, who), key=WEAKEST_FIRST.index)
                 reply.filters[name] = weakest
 
     def _searching(self) -> Call:

@@ -56,7 +56,9 @@ class Gateway:
             if not page.text:
                 return page
             page = await self.builder.focus(page, query, request.max_tokens)
-            return window(page, request.start, request.max_chars)
+            part = window(page, request.start, request.max_chars)
+            part.passages = [each for each in page.passages if each.text in part.text]
+            return part
 
         reply.pages = list(await asyncio.gather(*map(focused, reply.pages)))
         return reply

@@ -23,6 +23,10 @@ from service.models.filters import (
 )
 from service.models.lists import SiteList
 
+# Over several searches, `filters` and `cache` report the first of these that any of them has.
+WEAKEST_FIRST = ("ignored", "gateway", "engine")
+LEAST_FRESH_FIRST = ("stale", "off", "miss", "hit")
+
 
 class SearchOptions(Request):
     """The choice of engine and the filters, which /search, /context and /answer all take."""

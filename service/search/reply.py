@@ -3,14 +3,19 @@
 from collections.abc import Sequence
 
 from service.models.base import Usage
-from service.models.search import EngineReport, SearchOptions, SearchReply, Suggestion
+from service.models.search import (
+    LEAST_FRESH_FIRST,
+    WEAKEST_FIRST,
+    EngineReport,
+    SearchOptions,
+    SearchReply,
+    Suggestion,
+)
 from service.search.findings import Findings
 from service.search.fusion import fuse
 from service.search.routing import Plan
 from service.search.sieve import newest_first
 
-_WEAKEST_FIRST = ("ignored", "gateway", "engine")
-_LEAST_FRESH_FIRST = ("stale", "off", "miss", "hit")
 _FINE = ("ok", "empty", "skipped")
 _MAX_RELATED = 10
 _ECHOED = (
@@ -39,7 +44,7 @@ def _filters(options: SearchOptions, answered: Sequence[Findings]) -> dict[str, 
     # A route that brought nothing cannot have let anything slip.
     for found in [found for found in answered if found.results] or answered:
         for name, who in found.filters.items():
-            filters[name] = min(who, filters.get(name, who), key=_WEAKEST_FIRST.index)
+            filters[name] = min(who, filters.get(name, who), key=WEAKEST_FIRST.index)
     if "safesearch" not in options.model_fields_set:
         filters.pop("safesearch", None)
     if options.min_credibility is not None:
@@ -114,7 +119,7 @@ def write_reply(
         engines=reports,
         filters=_filters(options, answered),
         cache=min(
-            (f.cache for f in answered or found), key=_LEAST_FRESH_FIRST.index, default="miss"
+            (f.cache for f in answered or found), key=LEAST_FRESH_FIRST.index, default="miss"
         ),
         warnings=list(dict.fromkeys(warnings)),
         related_searches=_related(answered, queries),

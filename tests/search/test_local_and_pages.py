@@ -85,3 +85,13 @@ def test_a_key_that_may_not_search_local_may_not_read_it(gateway, folder):
     assert (
         server.fetch("local:///weirs.md").json()["pages"][0]["error"]["code"] == "address_forbidden"
     )
+
+
+def test_a_focused_page_lists_only_the_passages_that_max_chars_leaves(gateway, folder):
+    server = gateway(engines__local__path=folder)
+    whole, cut = (
+        server.fetch("local:///weirs.md", query="river level", max_chars=most).json()["pages"][0]
+        for most in (1000, 20)
+    )
+    assert "two metres" in whole["passages"][-1]["text"]
+    assert not [passage for passage in cut["passages"] if "two metres" in passage["text"]]
