@@ -5,7 +5,7 @@ from tests.support.gateway import ThreadServer, environment
 from tests.support.web import Web
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def shared_world(tmp_path_factory):
     world, folder = World(Web(), reads=True), tmp_path_factory.mktemp("answer")
     yield world.start(lambda **settings: ThreadServer(folder, environment(world.web, **settings)))
