@@ -55,7 +55,7 @@ class Gateway:
         async def focused(page: Page) -> Page:
             if not page.text:
                 return page
-            page = await self.builder.focus(page, query, request.max_tokens)
+            page = await self.builder.focus(page, query, request.max_tokens, call.deadline)
             part = window(page, request.start, request.max_chars)
             part.passages = [each for each in page.passages if each.text in part.text]
             return part
