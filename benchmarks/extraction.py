@@ -15,6 +15,7 @@ from statistics import mean, quantiles
 
 import trafilatura
 
+import training  # noqa: F401  (before NumPy loads: one thread, as in the fetch workers)
 from service.fetch.html import Extracted, extract
 from service.fetch.html.model import Model
 from training.corpus import Labelled, data_folder, load_corpus

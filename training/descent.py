@@ -107,8 +107,8 @@ def backward(
         found[f"hear{layer}"] = heard.T @ by_change
         found[f"hear{layer}_bias"] = by_change.sum(axis=0)
         by_heard = by_change @ weights[f"hear{layer}"].T
-        by_pool = np.bincount(channels.read, by_heard[:, WIDTH:].ravel(), channels.size)
-        by_message = (by_pool[channels.written] * channels.shares).astype(slope.dtype)
+        by_pool = channels.pool(by_heard[:, WIDTH:].reshape(-1, CHANNEL_WIDTH), channels.read)
+        by_message = by_pool.take(channels.written, axis=0) * channels.shares
         by_message = by_message.reshape(len(slope), -1)
         found[f"say{layer}"] = heard[:, :WIDTH].T @ by_message
         by_state = by_state + by_heard[:, :WIDTH] + by_message @ weights[f"say{layer}"].T

@@ -119,3 +119,30 @@ def test_characters_that_text_needs_stay(text):
 )
 def test_characters_that_only_hide_things_go(text, expected):
     assert strip_invisible(text) == expected
+
+
+@pytest.mark.parametrize(
+    "style",
+    [
+        *("display:none!important;display:block", r"display:\6e one", "filter:opacity(0)"),
+        *("position:absolute;top:-500px", "position:absolute;left:9999px", "left:-1e4px"),
+        *("position:fixed;left:-100%", "position:fixed;top:200vh", "margin:-9999px"),
+        *("inset:-9999px auto auto -9999px", "text-indent:100%;overflow:hidden", "scale:0"),
+        *("transform:scale(0,0)", "transform:translateX(-100vw)", "transform:translate(0,-9999px)"),
+        *("color:#0000", "color:rgb(0 0 0 / 0)", "color:#fff;background:#fff"),
+    ],
+)
+def test_less_usual_ways_to_hide_text_are_known(written, style):
+    assert written(f"<p>Seen <span style='{style}'>unseen</span></p>") == "Seen"
+
+
+@pytest.mark.parametrize("style", ["color:rgb(0,0,0)", "transform:scale(0.9)", "margin:-8px"])
+def test_styles_that_resemble_those_hide_nothing(written, style):
+    assert written(f"<p>Seen <span style='{style}'>too</span></p>") == "Seen too"
+
+
+def test_a_tab_that_a_link_opens_is_kept(written):
+    tabs = (
+        "<ul><li><a href='#two'>Two</a></ul><p id=two style='display:none'>Neap tides are low.</p>"
+    )
+    assert "Neap tides are low." in written(tabs)

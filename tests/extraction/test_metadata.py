@@ -74,3 +74,25 @@ def test_an_unknown_date_stays_null(page, markup):
 )
 def test_the_title_loses_the_name_of_the_site(html, title):
     assert extract(html, URL).title == title
+
+
+@pytest.mark.parametrize(
+    ("html", "field", "expected"),
+    [
+        ("<h1>Tides</h1><p>By the way, this works</p>", "author", None),
+        (
+            "<h1>Gig</h1><p>Doors open <time datetime=2027-05-01>1 May</time>",
+            "date_published",
+            None,
+        ),
+        ("<h1>2<sup>10</sup> ways</h1><p>To count.</p>", "title", "2^10 ways"),
+        (
+            '<script type="application/ld+json">//<![CDATA[\n'
+            '{"@type": "Article", "headline": "Tides"}\n//]]></script><p>They turn.</p>',
+            "title",
+            "Tides",
+        ),
+    ],
+)
+def test_metadata_is_not_misread(html, field, expected):
+    assert getattr(extract(html, "https://example.org/"), field) == expected

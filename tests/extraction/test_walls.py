@@ -91,3 +91,14 @@ def test_a_refresh_in_noscript_is_a_last_resort(page):
 def test_a_challenge_is_not_followed_to_its_answer():
     html = '<title>Just a moment...</title><meta http-equiv="refresh" content="1;url=/pass">'
     assert extract(html, URL).refresh_url is None
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<h1>What is a CAPTCHA?</h1><p>A CAPTCHA asks you to verify you are human.</p>",
+        "<h1>Access denied</h1><p>MySQL says so if the password is wrong.</p><pre>ALTER USER</pre>",
+    ],
+)
+def test_a_short_page_about_walls_is_not_one(html):
+    assert extract(html, "https://example.org/").problem is None

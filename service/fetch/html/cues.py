@@ -4,7 +4,7 @@ from zlib import crc32
 
 import numpy as np
 
-from service.fetch.html.layout import Ints
+from service.fetch.html.tokens import Ints, Lookup
 
 # Each line is one cue. These are looked for in classes and ids...
 _NAMES = """
@@ -53,15 +53,15 @@ class Cues:
         bits = {
             crc32(word.encode()): 1 << n for n, line in enumerate(cues) for word in line.split()
         }
-        self.bits = 1 << np.arange(len(cues))[:, None]
-        self._keys, self._masks = np.array(sorted(bits.items())).T.copy()
+        self.bits = np.arange(len(cues))
+        keys, masks = np.array(list(bits.items())).T
+        self._masks = Lookup(keys, masks, 18)
 
     def find(self, tokens: Ints, owners: Ints, count: int) -> Ints:
         """For each of `count` owners, a mask of the cues among its hashed tokens."""
-        at = np.searchsorted(self._keys, tokens).clip(max=len(self._keys) - 1)
-        hit = self._keys[at] == tokens
-        masks = np.zeros(count, np.int64)
-        np.bitwise_or.at(masks, owners[hit], self._masks[at[hit]])
+        found, masks = self._masks(tokens), np.zeros(count, np.int64)
+        hit = np.flatnonzero(found)
+        np.bitwise_or.at(masks, owners[hit], found[hit])
         return masks
 
 

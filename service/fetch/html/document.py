@@ -2,7 +2,7 @@
 
 import re
 
-from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from service.fetch.html import page as p
 from service.fetch.html.page import Page
@@ -16,17 +16,23 @@ _SUBSTANTIAL = 500
 
 def read_document(html: str) -> tuple[LexborHTMLParser, Page]:
     tree = _parse(html, scripting=True)
-    page = read_page(tree)
+    page = read_page(tree, skip_menus=True)
+    if page.menus and _own_text(page) < _SUBSTANTIAL:
+        page = read_page(tree)  # the menu may be what the page is for
     shown = _own_text(page)
     # Most readers never see `noscript`, so it counts only where it is the page itself.
     fallbacks = tree.tags("noscript")
-    offered = sum(len(_TAG.sub("", node.text())) for node in fallbacks)
-    if fallbacks and (shown < _BLANK or offered > max(_SUBSTANTIAL, 2 * shown)):
+    if fallbacks and (shown < _BLANK or _offers(fallbacks, max(_SUBSTANTIAL, 2 * shown))):
         plain_tree = _parse(html, scripting=False)
         plain = read_page(plain_tree, noscript=True)
         if shown < _BLANK or _own_text(plain) > 2 * shown:
             tree, page, shown = plain_tree, plain, _own_text(plain)
     return tree, _unveil(tree, page, shown)
+
+
+def _offers(fallbacks: list[LexborNode], characters: int) -> bool:
+    markup = "".join([node.text() for node in fallbacks])
+    return len(markup) > characters and len(_TAG.sub("", markup)) > characters
 
 
 def _parse(html: str, *, scripting: bool) -> LexborHTMLParser:
@@ -49,4 +55,4 @@ def _unveil(tree: LexborHTMLParser, page: Page, shown: int) -> Page:
 
 def _own_text(page: Page) -> int:
     aside = p.FURNITURE | p.DIALOG
-    return sum(len(block.text) for block in page.blocks if not block.flags & aside)
+    return sum([len(block.text) for block in page.blocks if not block.flags & aside])

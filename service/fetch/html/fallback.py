@@ -10,7 +10,7 @@ def with_trafilatura(tree: LexborHTMLParser, page: Page, style: Style) -> str:
     """This takes `tree` apart, so it must be the last thing done with it."""
     import trafilatura  # slow to import, and seldom needed
 
-    for node in page.unseen:
+    for node in page.unseen + page.menus:
         node.decompose(recursive=False)
     if tree.body is None:
         return ""

@@ -9,7 +9,18 @@ from urllib.parse import urljoin
 from service.fetch.html import page as p
 from service.fetch.html.page import Block, Element, Run
 
-_LAYERS = (p.LINK, p.STRUCK, p.SUPERSCRIPT, p.SUBSCRIPT, p.BOLD, p.ITALIC, p.CODE, p.MATHS)
+_LAYERS = (
+    p.LINK,
+    p.QUOTED,
+    p.STRUCK,
+    p.SUPERSCRIPT,
+    p.SUBSCRIPT,
+    p.BOLD,
+    p.ITALIC,
+    p.CODE,
+    p.MATHS,
+)
+_NOT_WORDS = frozenset({"br", "img"})
 _EMPHASIS = {p.BOLD: "**", p.ITALIC: "*"}
 _LINE_BREAK = "\0"  # the parser lets none through, so it can stand in while spaces collapse
 # Only what would turn into markup is escaped: backslashes cost tokens and spoil quotations.
@@ -19,9 +30,13 @@ _MARKUP = re.compile(
     r"|(?<!\w)_(?=[^\s]{1,60}_(?!\w))"
 )
 _MARKUP_SIGN = re.compile(r"[`<\]~\\*_]")
+# TeX that is written in the text, for MathJax to draw, stays as it is unless it could be a link.
+_TEX = re.compile(r"(\\\((?:[^\\]|\\[^()])+\\\)|\\\[(?:[^\\]|\\[^\[\]])+\\\]|\$\$[^$]+\$\$)")
+_ACTIVE = re.compile(r"`|<[A-Za-z/!?]|\]\(")
 _UNRAISED = re.compile(r"st|nd|rd|th|er|re|ème|[®™℠©°*†‡$€£,\s]+")
 _BACKTICKS = re.compile(r"`+")
 _UNSAFE_IN_TARGET = re.compile(r"[\s()<>|\\\"]")
+_PLACEHOLDER = re.compile(r"(?:blank|spacer|pixel|placeholder|transparent)\.(?:gif|png|svg)$")
 _MAX_URL = 2000
 
 
@@ -35,7 +50,7 @@ class Style:
 
 def write_inline(block: Block, style: Style) -> list[str]:
     """The block's lines."""
-    wanted = p.STRUCK | p.MATHS | (p.SUPERSCRIPT | p.SUBSCRIPT) & ~block.flags
+    wanted = p.QUOTED | p.STRUCK | p.MATHS | (p.SUPERSCRIPT | p.SUBSCRIPT) & ~block.flags
     if style.links:
         wanted |= p.LINK
     if style.markdown:
@@ -43,10 +58,14 @@ def write_inline(block: Block, style: Style) -> list[str]:
     present, only_words = 0, True
     for _, element in block.runs:
         present |= element.flags
-        only_words &= element.tag not in ("br", "img")
-    if only_words and not present & wanted:
+        if element.tag in _NOT_WORDS:
+            only_words = False
+    if only_words and not present & (wanted | p.LINES):
         return [_escape(block.text) if style.markdown else block.text]
-    text = _write(block.runs, [layer for layer in _LAYERS if layer & present & wanted], style, 0)
+    runs = block.runs
+    if present & p.LINES:
+        runs = [(t.replace("\n", _LINE_BREAK) if el.flags & p.LINES else t, el) for t, el in runs]
+    text = _write(runs, [layer for layer in _LAYERS if layer & present & wanted], style, 0)
     return [line for part in text.split(_LINE_BREAK) if (line := " ".join(part.split()))]
 
 
@@ -72,9 +91,14 @@ def _write(runs: Sequence[Run], layers: list[int], style: Style, inside: int) ->
         return _plain(runs, style, escape=style.markdown and not inside & (p.CODE | p.MATHS))
     layer, rest = layers[0], layers[1:]
     if layer == p.LINK:
-        return "".join(
+        parts = [
             _link(_write(list(group), rest, style, inside), href, style)
             for href, group in groupby(runs, lambda run: run[1].href)
+        ]
+        # An exclamation mark before a link would make it an image.
+        return "".join(
+            f"{part[:-1]}\\!" if style.markdown and part[-1:] + after[:1] == "![" else part
+            for part, after in zip(parts, [*parts[1:], ""], strict=True)
         )
     spans = [
         (flag, _write(list(group), rest, style, inside | flag))
@@ -89,7 +113,7 @@ def _write(runs: Sequence[Run], layers: list[int], style: Style, inside: int) ->
 
 def _plain(runs: Sequence[Run], style: Style, *, escape: bool) -> str:
     parts = []
-    for tag, group in groupby(runs, lambda run: run[1].tag if run[1].tag in ("br", "img") else ""):
+    for tag, group in groupby(runs, lambda run: run[1].tag if run[1].tag in _NOT_WORDS else ""):
         if tag == "br":
             parts.append(_LINE_BREAK)
         elif tag == "img":
@@ -101,7 +125,13 @@ def _plain(runs: Sequence[Run], style: Style, *, escape: bool) -> str:
 
 
 def _escape(text: str) -> str:
-    return _MARKUP.sub(r"\\\g<0>", text) if _MARKUP_SIGN.search(text) else text
+    if not _MARKUP_SIGN.search(text):
+        return text
+    parts = _TEX.split(text)
+    return "".join(
+        part if n % 2 and not _ACTIVE.search(part) else _MARKUP.sub(r"\\\g<0>", part)
+        for n, part in enumerate(parts)
+    )
 
 
 def _trim(text: str) -> tuple[str, str, str]:
@@ -120,6 +150,8 @@ def _mark(text: str, layer: int, before: str, after: str) -> str:
         if before.isalnum() or after.isalnum() or not any(map(str.isalnum, core)):
             return text
         core = f"{_EMPHASIS[layer]}{core}{_EMPHASIS[layer]}"
+    elif layer == p.QUOTED:
+        core = core if core[0] in '"“„«‘' else f"“{core}”"
     elif layer == p.STRUCK:
         core = f"~~{core}~~"
     elif layer == p.CODE:
@@ -134,7 +166,8 @@ def _script(text: str, layer: int, before: str, after: str) -> str:
     """10^6, x^(n+1), a_i and H2O."""
     if layer == p.SUPERSCRIPT and _UNRAISED.fullmatch(text):
         return text
-    if layer == p.SUBSCRIPT and text.isdigit() and (before.isalpha() or before == ")"):
+    in_formula = (before.isalpha() or before == ")") and not after.isdigit()
+    if layer == p.SUBSCRIPT and text.isdigit() and in_formula:
         return text
     sign = "^" if layer == p.SUPERSCRIPT else "_"
     simple = text.lstrip("-−").isalnum() and not after.isalnum()
@@ -163,6 +196,7 @@ def _image(image: Element, style: Style) -> str:
         attributes.get(name) for name in ("data-src", "data-lazy-src", "data-original", "src")
     ]
     sources += (attributes.get("srcset") or attributes.get("data-srcset") or "").split()[:1]
+    sources.sort(key=lambda source: bool(_PLACEHOLDER.search(source or "")))
     target = next(filter(None, (_target(style.base_url, source) for source in sources)), None)
     alt = " ".join((attributes.get("alt") or "").split())
     if not target:

@@ -2,22 +2,22 @@
 
 import re
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import TypeVar
-from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
 
-from service.fetch.html.page import Element, Page
+from service.fetch.html.page import Page
+from service.fetch.html.tokens import BREAK, Floats, Ints, hash_words, spelling
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
 Values = TypeVar("Values", Floats, Ints)
 
-_NAME = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{3,}|h[1-6]")
-_DIGITS = re.compile(r"\d+")
+_HUMP = re.compile(r"[A-Z](?<=[a-z].)")
+_NAME_WORDS, _WHOLE_NAMES = spelling("<", " "), spelling("-_:.", "0")
+_DIGIT = re.compile(r"[0-9]")
+_NO_DIGITS = str.maketrans("", "", "0123456789")
 _NAMING = frozenset({"id", "role", "itemprop", "itemtype", "aria-label", "data-testid"})
+_HEADING_NAMES = {"h1": "headline", "h2": "heading"}  # digits end a word
 _MAX_NAME = 200
 
 
@@ -29,6 +29,7 @@ class Layout:
     """
 
     parent: Ints
+    leaps: list[Ints]  # the ancestors 1, 2, 4... levels up
     start: Ints
     end: Ints
     depth: Ints
@@ -42,21 +43,21 @@ class Layout:
         """Sum a value (or rows of values) of the blocks over each group."""
         sums = np.zeros((*values.shape[:-1], values.shape[-1] + 1))
         np.cumsum(values, axis=-1, out=sums[..., 1:])
-        return sums[..., self.end] - sums[..., self.start]
+        return sums.take(self.end, axis=-1) - sums.take(self.start, axis=-1)
 
     def inherit(self, values: Values, combine: np.ufunc) -> Values:
         """Combine each group's value with those of its ancestors, in log(depth) steps."""
-        values, up = values.copy(), self.parent
-        values[0] = 0
-        while up.any():
-            values, up = combine(values, values[up]), up[up]
+        values = values.copy()
+        values[..., 0] = 0
+        for up in self.leaps:
+            values = combine(values, values.take(up, axis=-1))
         return values
 
     def nearest(self, wanted: NDArray[np.bool_]) -> Ints:
         """For each block, the innermost wanted group around it; the page if there is none."""
         found = np.where(wanted, np.arange(len(wanted)), self.parent)
-        while not np.array_equal(further := found[found], found):
-            found = further
+        for _ in self.leaps:
+            found = found[found]
         return found[self.group]
 
     def outermost(self, wanted: NDArray[np.bool_]) -> Ints:
@@ -65,15 +66,16 @@ class Layout:
 
 
 def lay_out(page: Page) -> Layout:
-    elements = page.elements
     start, end = _extents(page)
-    group_of = [0] * len(elements)
+    group_of = [0] * len(page.elements)
     # Each row: parent, start, end, depth, path, tag path.
-    rows = [[0, 0, len(page.blocks), 0, 0, 0]]
-    names: list[int] = []
-    named: list[int] = []
-    counts: list[int] = []
-    for index, element in enumerate(elements):
+    row = [0, 0, len(page.blocks), 0, 0, 0]
+    rows = [row]
+    paths: dict[tuple[int, int], int] = {}
+    tag_paths: dict[tuple[int, str], int] = {}
+    looks = _Looks()
+    worn: list[int] = []  # pairs of a group and one of its looks
+    for index, element in enumerate(page.elements):
         if not end[index] or not index:
             continue
         group = group_of[element.parent]
@@ -83,22 +85,63 @@ def lay_out(page: Page) -> Layout:
             group = len(rows)
             rows.append(row)
         group_of[index] = group
-        tag, kind, words = _describe(element)
-        row[4] = (row[4] * 1000003 + kind) & 0xFFFFFFFFFF
-        row[5] = (row[5] * 1000003 + tag) & 0xFFFFFFFFFF
-        names += words
-        named.append(group)
-        counts.append(len(words))
+        tag, attributes = element.tag, element.attributes
+        look, kind = looks[tag, attributes.get("class")]
+        worn += group, look
+        if not _NAMING.isdisjoint(attributes):
+            names = [value for name, value in attributes.items() if value and name in _NAMING]
+            worn += group, looks.add(" ".join(names), "")
+        row[4] = paths.setdefault((row[4], kind), len(paths) + 1)
+        row[5] = tag_paths.setdefault((row[5], tag), len(tag_paths) + 1)
     parent, first, last, depth, path, tag_path = np.array(rows, np.int64).T.copy()
-    pairs = np.sort(
-        np.repeat(np.array(named, np.int64), counts) << 32
-        | np.fromiter(names, np.int64, len(names))
-    )
-    pairs = pairs[np.diff(pairs, prepend=-1) > 0]
     groups = np.array([group_of[block.element] for block in page.blocks], np.int64)
-    return Layout(
-        parent, first, last, depth, path, tag_path, groups, pairs & 0xFFFFFFFF, pairs >> 32
-    )
+    leaps = [parent]
+    while (further := leaps[-1][leaps[-1]]).any():
+        leaps.append(further)
+    return Layout(parent, leaps, first, last, depth, path, tag_path, groups, *looks.hash(worn))
+
+
+class _Looks(dict[tuple[str, str | None], tuple[int, int]]):
+    """Numbers for each tag and class on a page: one of its own, and one for its kind."""
+
+    def __init__(self) -> None:
+        self._words: list[str] = []
+        self._wholes: list[str] = []
+        self._kinds: dict[tuple[str, str], int] = {}
+
+    def __missing__(self, key: tuple[str, str | None]) -> tuple[int, int]:
+        tag, classes = key[0], key[1] or ""
+        leading = classes.split(maxsplit=4)[:4]
+        # Later classes and numbers tell apart the items of one list (`post post-12 odd`).
+        stem = leading[0] if leading else ""
+        stem = stem.translate(_NO_DIGITS) if _DIGIT.search(stem) else stem
+        kind = self._kinds.setdefault((tag, stem), len(self._kinds))
+        self[key] = self.add(f"<{_HEADING_NAMES.get(tag, tag)} {classes}", " ".join(leading)), kind
+        return self[key]
+
+    def add(self, words: str, wholes: str) -> int:
+        self._words.append(words[:_MAX_NAME])
+        self._wholes.append(wholes[:_MAX_NAME])
+        return len(self._words) - 1
+
+    def hash(self, worn: list[int]) -> tuple[Ints, Ints]:
+        """The distinct hashed names of each group, and the group that each belongs to."""
+        groups, looks = np.array(worn, np.int64).reshape(-1, 2).T
+        spaced = _HUMP.sub(_spaced, BREAK.join(self._words)).split(BREAK)
+        words, worded = hash_words(spaced, _NAME_WORDS)
+        wholes, owners = hash_words(self._wholes, _WHOLE_NAMES)
+        # A whole class must not hash as the same word does in a longer one.
+        names = np.sort(np.append(worded << 32 | words, owners << 32 | wholes ^ 1))
+        counts = np.bincount(names >> 32, minlength=len(self._words))
+        sizes = counts[looks]
+        at = np.repeat(np.cumsum(counts)[looks] - np.cumsum(sizes), sizes) + np.arange(sizes.sum())
+        pairs = np.sort(np.repeat(groups << 32, sizes) | names[at] & 0xFFFFFFFF)
+        pairs = np.append(pairs[:1], pairs[1:][pairs[1:] != pairs[:-1]])
+        return pairs & 0xFFFFFFFF, pairs >> 32
+
+
+def _spaced(hump: re.Match[str]) -> str:
+    return " " + hump[0]
 
 
 def _extents(page: Page) -> tuple[list[int], list[int]]:
@@ -116,40 +159,3 @@ def _extents(page: Page) -> tuple[list[int], list[int]]:
             if end[index] > end[parent]:
                 end[parent] = end[index]
     return start, end
-
-
-def _describe(element: Element) -> tuple[int, int, tuple[int, ...]]:
-    attributes = element.attributes
-    if not attributes:
-        return _hash_class(element.tag[:_MAX_NAME], "")
-    tag, kind, words = _hash_class(
-        element.tag[:_MAX_NAME], (attributes.get("class") or "")[:_MAX_NAME]
-    )
-    for name in attributes:
-        if name in _NAMING:
-            words += _hash_name((attributes[name] or "")[:_MAX_NAME])[2]
-    return tag, kind, words
-
-
-@lru_cache(maxsize=2048)
-def _hash_class(tag: str, classes: str) -> tuple[int, int, tuple[int, ...]]:
-    own = crc32(f"<{tag}>".encode())
-    kind, words = own, [own, *_hash_words(tag)] if "-" in tag else [own]
-    for position, name in enumerate(classes.split()):
-        stem, whole, parts = _hash_name(name)
-        words += parts
-        if position < 4:
-            words.append(whole)
-        # Later classes and numbers tell apart the items of one list (`post post-12 odd`).
-        if not position:
-            kind = crc32(stem, own)
-    return own, kind, tuple(words)
-
-
-@lru_cache(maxsize=8192)
-def _hash_name(name: str) -> tuple[bytes, int, tuple[int, ...]]:
-    return _DIGITS.sub("", name).encode(), crc32(f".{name.lower()}".encode()), _hash_words(name)
-
-
-def _hash_words(name: str) -> tuple[int, ...]:
-    return tuple(map(crc32, " ".join(_NAME.findall(name)).lower().encode().split()))

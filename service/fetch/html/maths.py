@@ -2,7 +2,8 @@
 
 from selectolax.lexbor import LexborNode
 
-from service.fetch.html.visibility import Attributes, Visibility, parse_style
+from service.fetch.html.styles import parse_style
+from service.fetch.html.visibility import Attributes, Visibility
 
 _LAYOUTS = {
     "msup": "{}^{{{}}}",
@@ -33,9 +34,10 @@ def formula(node: LexborNode, tag: str, attributes: Attributes, visibility: Visi
         names = attributes.get("class") or ""
         source = (attributes.get("alt") or "") if "math" in names or "latex" in names else ""
         display = "display" in names
+    if not source or source.isspace():
+        return ""
     fence = "$$" if display else "$"
-    source = " ".join(source.split())
-    return f"{fence}{source}{fence}" if source else ""
+    return fence + " ".join(source.split()) + fence
 
 
 def _tex(node: LexborNode, visibility: Visibility, depth: int) -> str:
@@ -50,5 +52,8 @@ def _tex(node: LexborNode, visibility: Visibility, depth: int) -> str:
     parts = [_tex(child, visibility, depth + 1) for child in children]
     if tag in _LAYOUTS:
         return _LAYOUTS[tag].format(*parts, "", "", "")
+    if tag == "mfenced":
+        opening, closing = attributes.get("open", "("), attributes.get("close", ")")
+        return (opening or "")[:1] + ",".join(parts) + (closing or "")[:1]
     inner = _SEPARATORS.get(tag, "").join(parts)
     return f"\\sqrt{{{inner}}}" if tag == "msqrt" else inner

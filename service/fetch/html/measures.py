@@ -2,26 +2,19 @@
 
 import re
 from dataclasses import dataclass
+from functools import cache
 from urllib.parse import urlsplit
-from zlib import crc32
 
 import numpy as np
+from numpy.typing import NDArray
 
 from service.fetch.html import page as p
-from service.fetch.html.layout import Floats, Ints, Layout, lay_out
+from service.fetch.html.layout import Layout, lay_out
 from service.fetch.html.metadata import Metadata
 from service.fetch.html.page import Page
+from service.fetch.html.tokens import Floats, Ints, hash_words, spelling
 
-# Words are hashed as bytes: punctuation becomes a space and every digit a zero.
-_WORD_BYTES = bytes(
-    48
-    if chr(byte).isdigit() and byte < 128
-    else byte
-    if byte > 127 or chr(byte).isalpha() or chr(byte) in "\n$%"
-    else 32
-    for byte in range(256)
-)
-_BLOCK_END = crc32(b"|")
+_WORDS = spelling("$%", "0")
 _CHARACTERS = {
     "capitals": "ABCDEFGHIJKLMNOPQRSTUVWXYZ",
     "digits": "0123456789",
@@ -33,7 +26,9 @@ _CHARACTERS = {
     "separators": "|•·/»›>©",
 }
 _MARKED = p.LINK | p.BOLD | p.ITALIC
-_TAGS = ("p", "li", "div", "td", "th", "dt", "dd", "section", "summary")
+_TAGS = {
+    tag: n for n, tag in enumerate(["p", "li", "div", "td", "th", "dt", "dd", "section", "summary"])
+}
 _KINDS = (
     r"article|blogposting",
     r"news",
@@ -57,73 +52,90 @@ _PATHS = (
 @dataclass(frozen=True, slots=True)
 class Measures:
     layout: Layout
+    scopes: list[Ints]  # ever wider containers of each block
     blocks: dict[str, Floats]  # one value a block
     page: list[float]  # cues to the kind of page
     flags: Ints
-    text_ids: Ints  # equal for blocks with equal words
+    twin: Ints  # the first block with the same text
     words: Ints  # hashed words...
     worded: Ints  # ...and the block that each belongs to, ascending
 
 
 def measure(page: Page, metadata: Metadata, url: str) -> Measures:
     texts = [block.text for block in page.blocks]
-    joined = "\n".join(texts)
-    # One curly quote puts a whole string on the slow path, so each block is lowered alone.
-    lines = "\n".join(map(str.lower, texts)).encode().translate(_WORD_BYTES)
-    hashed = _hash_words(lines.replace(b"\n", b" | "))
-    is_word = hashed != _BLOCK_END
-    words, worded = hashed[is_word], np.cumsum(~is_word)[is_word]
+    # The table lowers ASCII, which is most text, at no cost.
+    words, worded = hash_words([text if text.isascii() else text.lower() for text in texts], _WORDS)
     count = np.bincount(worded, minlength=len(texts)).astype(np.float64)
-    blocks = _count_characters(joined, texts) | _markup(page, url)
+    blocks = _count_characters(texts) | _markup(page, url)
     # Chinese and Japanese are written without spaces, at about two characters a word.
     blocks["size"] = np.maximum(count + blocks.pop("ideographs") / 2, 0.5)
-    for name, text in (("title", metadata.title), ("description", metadata.description)):
-        known = set(_hash_words(text.lower().encode().translate(_WORD_BYTES)).tolist())
-        keys = np.array([*sorted(known), 1 << 32])
-        shared = np.bincount(worded, keys[np.searchsorted(keys, words)] == words, len(texts))
+    stated, stated_in = hash_words([metadata.title.lower(), metadata.description.lower()], _WORDS)
+    for index, name in enumerate(("title", "description")):
+        known = np.zeros(1 << 15, bool)
+        known[stated[stated_in == index] & 0x7FFF] = True
+        shared = np.bincount(worded[known.take(words & 0x7FFF)], minlength=len(texts))
         blocks[f"in_{name}"] = shared / np.maximum(count, 1)
-        blocks[f"is_{name}"] = shared / np.maximum(count, len(known) + 0.1)
+        blocks[f"is_{name}"] = shared / np.maximum(count, np.count_nonzero(known) + 0.1)
+    firsts: dict[str, int] = {}
+    layout = lay_out(page)
     return Measures(
-        layout=lay_out(page),
+        layout=layout,
+        scopes=_scopes(layout, layout.total(blocks["size"])),
         blocks=blocks,
         page=_page_cues(metadata, url),
         flags=np.array([block.flags for block in page.blocks], np.int64),
-        text_ids=np.array([crc32(text.encode()) for text in texts], np.int64),
+        twin=np.array([firsts.setdefault(text, n) for n, text in enumerate(texts)], np.int64),
         words=words,
         worded=worded,
     )
 
 
-def _hash_words(text: bytes) -> Ints:
-    return np.fromiter(map(crc32, text.split()), np.int64)
+def _scopes(layout: Layout, words: Floats) -> list[Ints]:
+    parent = layout.nearest(layout.end - layout.start > 1)
+    return [
+        parent,
+        layout.parent[parent],
+        layout.outermost(words < 0.1 * words[0]),
+        layout.outermost(words < 0.5 * words[0]),
+    ]
 
 
-def _count_characters(joined: str, texts: list[str]) -> dict[str, Floats]:
-    codes = np.frombuffer(joined.encode("utf-32-le"), np.uint32)
-    lengths = np.array([len(text) for text in texts])
-    ends = np.cumsum(lengths + 1) - 2
-    names = ["ideographs", *_CHARACTERS]
+@cache
+def _character_kinds() -> NDArray[np.uint8]:
     table = np.zeros(0x10000, np.uint8)
     table[0x3040:0xA000] = 1
     for kind, characters in enumerate(_CHARACTERS.values(), 2):
         table[[ord(character) for character in characters]] = kind
-    kinds = table.take(codes, mode="clip")
-    at = np.flatnonzero(kinds)
+    return table
+
+
+def _count_characters(texts: list[str]) -> dict[str, Floats]:
+    codes = np.frombuffer("\n".join(texts).encode("utf-32-le"), np.uint32)
+    lengths = np.fromiter(map(len, texts), np.int64, len(texts))
+    ends = np.cumsum(lengths + 1) - 2
+    names = ["ideographs", *_CHARACTERS]
+    kinds = _character_kinds().take(codes, mode="clip")
+    at = np.flatnonzero(kinds > 0)
     width = len(names) + 1
-    cells = np.searchsorted(ends, at) * width + kinds[at]
+    cells = np.repeat(np.arange(len(texts)) * width, np.diff(at.searchsorted(ends + 1), prepend=0))
+    cells += kinds[at]
     counts = np.bincount(cells, minlength=len(texts) * width).reshape(-1, width).T.astype(float)
     found = dict(zip(names, counts[1:], strict=True))
     found["length"] = lengths.astype(np.float64)
     found["first"] = kinds[ends - lengths + 1].astype(np.float64)
     found["last"] = kinds[ends].astype(np.float64)
     found["question"] = (codes[ends] == ord("?")).astype(np.float64)
-    found["cut_off"] = np.array([text.endswith(("...", "…", "…]")) for text in texts], np.float64)
+    final, before = codes[ends], codes[ends - 1]
+    dots = (final == ord(".")) & (before == ord("."))
+    found["cut_off"] = (dots | (final == ord("…")) | (before == ord("…"))).astype(np.float64)
+    # Codes, addresses and data that a script reads have few spaces for their length.
+    found["spaces"] = np.diff(np.flatnonzero(codes == 32).searchsorted(ends), prepend=0) + 1.0
     return found
 
 
 def _markup(page: Page, url: str) -> dict[str, Floats]:
     host = urlsplit(url).hostname or ""
-    rows = []
+    rows: list[int] = []
     for block in page.blocks:
         linked = bold = italic = links = images = total = 0
         href = None
@@ -144,14 +156,17 @@ def _markup(page: Page, url: str) -> dict[str, Floats]:
             if element.flags & p.ITALIC:
                 italic += size
         box = page.elements[page.elements[block.element].box].tag
-        tag = _TAGS.index(box) if box in _TAGS else len(_TAGS)
-        shares = (linked / total, bold / total, italic / total)
         target = _target(href, host) if href is not None else 0
-        rows.append((*shares, links, images, len(block.runs), target, tag, p.HEADINGS.get(box, 0)))
+        rows += linked, bold, italic, links, images, len(block.runs), target
+        rows += _TAGS.get(box, len(_TAGS)), p.HEADINGS.get(box, 0), total
+    table = (
+        np.fromiter(rows, np.int64, len(rows)).reshape(len(page.blocks), -1).T.astype(float, "C")
+    )
+    table[:3] /= table[-1]
     names = ("linked", "bold", "italic", "links", "images", "runs", "target", "tag", "level")
-    found = dict(zip(names, np.array(rows, np.float64).T, strict=True))
+    found = dict(zip(names, table[:-1], strict=True))
     for position, _ in page.pictures:
-        found["images"][min(position, len(rows) - 1)] += 1
+        found["images"][min(position, len(page.blocks) - 1)] += 1
     return found
 
 

@@ -12,6 +12,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from service.fetch.html import page as p
 from service.fetch.html.dates import date_in_path, read_date
+from service.fetch.html.inline import Style, write_inline
 from service.fetch.html.page import Page
 from service.text.invisible import strip_invisible
 
@@ -45,8 +46,10 @@ _READ_TAGS = {
     *_DATE_TAGS,
     *_AUTHOR_TAGS,
     *("og:title", "twitter:title", "og:site_name", "og:type", "og:locale", "content-language"),
-    *("description", "og:description"),
+    *("description", "og:description", "refresh"),
 }
+_JSON = json.JSONDecoder(strict=False)
+_WRAPPER = re.compile(r"^(?://|/\*)? ?<!\[CDATA\[ ?(?:\*/)?\s*")
 _SEPARATOR = re.compile(r" [|\-–—·•»:]{1,2} ")
 _LANGUAGE = re.compile(r"([a-z]{2,3})(?:[-_,; ]|$)")
 _BYLINE_CLASS = re.compile(r"author|byline|username|creator", re.IGNORECASE)
@@ -55,7 +58,10 @@ _AFTER_NAME = re.compile(r" (?:[|•·–—-]|on|in|at|updated|published|last)\
 _NAME = re.compile(r"(?!(?:author|published|posted|updated|written|by)\b)\S+(?: \S+){0,5}", re.I)
 _REVISED = re.compile(r"updat|modif|edited|review|joined", re.IGNORECASE)
 _DATE_CLASS = re.compile(r"date|publish|posted|time|meta|byline", re.IGNORECASE)
+_EVENT = re.compile(r"\b(?:opens?|starts?|begins?|ends?|closes|until|due|expires|deadline)\b", re.I)
 _PUBLISHED = re.compile(r"(?:first |originally )?(?:published|posted)\b", re.IGNORECASE)
+_PLAIN = Style(markdown=False, links=False, images=False, base_url="")
+_NOT_LETTERS = re.compile(r"[\W_]+")
 _NEAR_TITLE = 14  # blocks
 
 
@@ -66,6 +72,7 @@ class Metadata:
     date_published: str | None
     language: str | None
     description: str
+    refreshes: bool  # it has a `meta` refresh
     kinds: str  # the schema.org and Open Graph types that the page claims
 
 
@@ -73,7 +80,7 @@ def read_metadata(tree: LexborHTMLParser, page: Page, url: str) -> Metadata:
     tags, items = _meta_tags(tree), list(_json_ld(tree))
     works = [item for item in items if _WORK.search(_type(item)) and _type(item) != "review"]
     works += [item for item in items if "page" in _type(item)]
-    title, position = _title(tree, page, tags, url)
+    title, position = _title(tree, page, tags, works, url)
     byline = _byline_area(page, position)
     dates = [_clean(work.get("datePublished")) for work in works]
     dates += [tags.get(name, "") for name in _DATE_TAGS]
@@ -91,6 +98,7 @@ def read_metadata(tree: LexborHTMLParser, page: Page, url: str) -> Metadata:
         or date_in_path(urlsplit(url).path),
         language=next((code[1] for code in codes if code and code[1] != "und"), None),
         description=tags.get("description") or tags.get("og:description", ""),
+        refreshes="refresh" in tags,
         kinds=" ".join([tags.get("og:type", "").lower(), *map(_type, items)]),
     )
 
@@ -120,7 +128,7 @@ def _json_ld(tree: LexborHTMLParser) -> Iterator[Item]:
     pending: list[object] = []
     for script in tree.css('script[type="application/ld+json"]'):
         try:
-            pending.append(json.loads(script.text(), strict=False))
+            pending.append(_JSON.raw_decode(_WRAPPER.sub("", script.text().lstrip(), 1))[0])
         except (ValueError, RecursionError):
             continue
     for value in pending:  # grows as it is read, breadth first
@@ -149,20 +157,22 @@ def _names(value: object, items: list[Item]) -> str:
 def _author(text: str) -> str | None:
     lead = _BY.match(text)
     name = text[lead.end() if lead else 0 :].strip(" ,|")
+    name = name[1:-1] if name.startswith("(") and name.endswith(")") else name
     return name if any(map(str.isalpha, name)) and "//" not in name else None
 
 
 def _title(
-    tree: LexborHTMLParser, page: Page, tags: dict[str, str], url: str
+    tree: LexborHTMLParser, page: Page, tags: dict[str, str], works: list[Item], url: str
 ) -> tuple[str, int | None]:
     """The title without the site's name, and the position of the heading that shows it."""
     node = tree.css_first("title:not(svg title)")
     stated = [tags.get("og:title", ""), _clean(node.text()) if node else ""]
-    stated = [title for title in (*stated, tags.get("twitter:title")) if title]
+    stated += [tags.get("twitter:title", ""), *(_clean(work.get("headline")) for work in works[:1])]
+    stated = [title for title in stated if title]
     site = {_letters(tags.get("og:site_name", "")), *(urlsplit(url).hostname or "").split(".")}
     site |= {_letters((urlsplit(url).hostname or "").removeprefix("www."))}
     headings = [
-        (position, block.text[:_MAX_FIELD].rstrip(" ¶#"))
+        (position, _heading_text(block))
         for position, block in enumerate(page.blocks)
         if block.flags & p.HEADING
         and page.elements[page.elements[block.element].box].tag == "h1"
@@ -182,8 +192,14 @@ def _title(
     return first[1] or next(iter(stated), ""), first[0]
 
 
+def _heading_text(block: p.Block) -> str:
+    raised = any(element.flags & p.SUPERSCRIPT for _, element in block.runs)
+    text = " ".join(write_inline(block, _PLAIN)) if raised else block.text
+    return strip_invisible(text[:_MAX_FIELD]).rstrip(" ¶#")
+
+
 def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, text[:_MAX_FIELD].lower()))
+    return _NOT_LETTERS.sub("", text[:_MAX_FIELD].lower())
 
 
 def _byline_area(page: Page, title: int | None) -> list[p.Block]:
@@ -202,13 +218,18 @@ def _labels(page: Page, element: p.Element) -> str:
 def _shown_author(page: Page, area: list[p.Block]) -> str | None:
     for block in area:
         found = [text for text, el in block.runs if _BYLINE_CLASS.search(_labels(page, el))]
-        if _BY.match(block.text):
+        if (lead := _BY.match(block.text)) and not _is_phrase(block.text[lead.end() :]):
             found.insert(0, block.text)
         for text in found:
             name = _author(_AFTER_NAME.split(_clean(text))[0] + " ")
             if name and _NAME.fullmatch(name) and not read_date(_clean(text)[:20]):
                 return name
     return None
+
+
+def _is_phrase(text: str) -> bool:
+    """`By the way` names no one, though `by admin` does."""
+    return text[:1].islower() and " " in _AFTER_NAME.split(text)[0]
 
 
 def _shown_date(page: Page, area: list[p.Block]) -> str | None:
@@ -218,8 +239,10 @@ def _shown_date(page: Page, area: list[p.Block]) -> str | None:
             if _REVISED.search(text) or (_REVISED.search(labels) and "publish" not in labels):
                 break
             holder = element if element.tag == "time" else page.elements[max(element.parent, 0)]
-            date = read_date(holder.attributes.get("datetime") or "")
             cued = _PUBLISHED.match(block.text) or _BY.match(block.text)
+            if not cued and _EVENT.search(block.text):
+                break
+            date = read_date(holder.attributes.get("datetime") or "")
             if not date and (cued or element.flags & p.TIME or _DATE_CLASS.search(labels)):
                 date = read_date(text)
             if date:

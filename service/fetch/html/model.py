@@ -1,7 +1,7 @@
 """The trained model: two vocabularies and a few networks, stored as plain arrays."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Self
 
@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from service.fetch.html.features import Matrix, block_features
-from service.fetch.html.layout import Floats, Ints
 from service.fetch.html.measures import Measures
 from service.fetch.html.network import Channels, Weights, forward, sigmoid
+from service.fetch.html.tokens import Floats, Lookup
 
 MODEL_FILE = Path(__file__).with_name("model.npz")
 # The networks are surer of themselves than pages from new sites bear out.
@@ -25,9 +25,9 @@ class Vocabulary:
     keys: NDArray[np.uint32]  # ascending
     scores: NDArray[np.float16]
 
-    def score(self, tokens: Ints) -> Floats:
-        at = np.searchsorted(self.keys, tokens.astype(np.uint32)).clip(max=len(self.keys) - 1)
-        return np.where(self.keys[at] == tokens, self.scores[at].astype(np.float64), 0.0)
+    @cached_property
+    def score(self) -> Lookup[np.float64]:
+        return Lookup(self.keys.astype(np.int64), self.scores.astype(np.float64), 20)
 
 
 def describe(page: Measures, words: Vocabulary, names: Vocabulary) -> Matrix:
@@ -42,8 +42,7 @@ class Model:
 
     def chances(self, page: Measures) -> Floats:
         """For each block, the chance that it is main text."""
-        # Double precision, so that processors which sum in another order choose the same blocks.
-        features = describe(page, self.words, self.names).astype(np.float64)
+        features = describe(page, self.words, self.names)
         channels = Channels(page)
         logits = np.mean([forward(net, features, channels)[0][:, 0] for net in self.networks], 0)
         return sigmoid(logits / _TEMPERATURE + _BIAS).astype(np.float64)
@@ -57,7 +56,7 @@ class Model:
             for kind in ("word", "name")
         )
         networks: list[Weights] = [
-            {name: stack[member].astype(np.float64) for name, stack in arrays.items()}
+            {name: stack[member] for name, stack in arrays.items()}
             for member in range(len(arrays["input"]))
         ]
         return cls(words, names, networks)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from service.fetch.html.features import companies
 from service.fetch.html.measures import Measures
+from service.fetch.html.tokens import Ints
 
 Array = NDArray[np.floating[Any]]
 Weights = Mapping[str, Array]
@@ -23,23 +24,26 @@ class Channels:
     def __init__(self, page: Measures) -> None:
         weight = np.sqrt(page.blocks["size"])
         index = np.arange(len(weight))
-        written = [*companies(page), index, index]
-        read = [*written[:-2], np.maximum(index - 1, 0), np.minimum(index + 1, index[-1])]
-        offsets = np.cumsum([0, *(pools.max() + 1 for pools in written)])
-        shares = [weight / np.bincount(pools, weight)[pools] for pools in written]
-        lanes = np.tile(np.arange(CHANNEL_WIDTH), len(weight) * CHANNELS)
-        self.size = int(offsets[-1]) * CHANNEL_WIDTH
-        self.shares = np.repeat(np.transpose(shares), CHANNEL_WIDTH)
-        self.written, self.read = (
-            np.repeat((np.transpose(pools) + offsets[:-1]) * CHANNEL_WIDTH, CHANNEL_WIDTH) + lanes
-            for pools in (written, read)
-        )
+        written = np.array([*companies(page), index, index])
+        counts = written.max(axis=1) + 1
+        written += (counts.cumsum() - counts)[:, None]
+        read = written.copy()
+        read[-2, 1:] -= 1
+        read[-1, :-1] += 1
+        self.written, self.read = written.T.ravel(), read.T.ravel()
+        self.size = int(counts.sum())
+        weights = np.repeat(weight, CHANNELS)
+        shares = weights / np.bincount(self.written, weights)[self.written]
+        self.shares = shares.astype(np.float32)[:, None]
 
     def share(self, messages: Array) -> Array:
         """Replace each block's messages with the weighted mean of those that it hears."""
-        pools = np.bincount(self.written, messages.ravel() * self.shares, self.size)
-        heard: Array = pools.astype(messages.dtype)[self.read]
-        return heard.reshape(messages.shape)
+        pools = self.pool(messages.reshape(-1, CHANNEL_WIDTH) * self.shares, self.written)
+        return pools.take(self.read, axis=0).reshape(messages.shape)
+
+    def pool(self, messages: Array, pools: Ints) -> Array:
+        sums = [np.bincount(pools, lane, self.size) for lane in messages.T]
+        return np.array(sums, messages.dtype).T.copy()
 
 
 def forward(weights: Weights, features: Array, channels: Channels) -> tuple[Array, list[Array]]:

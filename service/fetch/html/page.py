@@ -38,7 +38,9 @@ from service.fetch.html.visibility import Attributes
     TIME,
     NOSCRIPT,
     UNREADABLE,
-) = (1 << bit for bit in range(30))
+    QUOTED,
+    LINES,
+) = (1 << bit for bit in range(32))
 
 FURNITURE = NAV | FOOTER | ASIDE | LINK | CONTROL
 HEADINGS = {"h1": 1, "h2": 2, "h3": 3, "h4": 4, "h5": 5, "h6": 6}
@@ -75,3 +77,4 @@ class Page:
     pictures: list[tuple[int, Block]] = field(default_factory=list)
     unseen: list[LexborNode] = field(default_factory=list)  # every node that was left out
     hidden: list[LexborNode] = field(default_factory=list)  # of those, ordinary elements
+    menus: list[LexborNode] = field(default_factory=list)  # visible, but passed over unread

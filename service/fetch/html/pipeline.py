@@ -6,10 +6,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal
 
-import numpy as np
 from selectolax.lexbor import LexborHTMLParser
 
 from service.fetch.html import page as p
+from service.fetch.html.boilerplate import find_boilerplate
 from service.fetch.html.document import read_document
 from service.fetch.html.fallback import with_trafilatura
 from service.fetch.html.inline import Style, absolute_url
@@ -23,7 +23,7 @@ from service.fetch.html.walls import EMPTY, Problem, find_problem, find_refresh
 from service.fetch.html.writer import write
 from service.text.invisible import strip_invisible
 
-# The model needs about 10 kB a block. Longer pages are books and data, and are kept whole.
+# The model needs about 4 kB a block. Longer pages are books and data, and lose only the obvious.
 _MAX_SCORED_BLOCKS = 10_000
 _MIN_TEXT = 100  # characters; with less, on a page that has much more, ask trafilatura
 
@@ -68,11 +68,14 @@ def extract(
     """
     tree, page = read_document(html)
     metadata = read_metadata(tree, page, url)
-    style = Style(format == "markdown", links, images, _base_url(tree, url))
+    has_urls = links or images or metadata.refreshes
+    style = Style(format == "markdown", links, images, _base_url(tree, url) if has_urls else url)
     problem = find_problem(tree, page, metadata)
     # A challenge that refreshes to its own answer is still a wall, and we do not go round walls.
     walled = problem is not None and problem[0] == "bot_wall"
-    refresh_url = None if walled else find_refresh(tree, url, style.base_url)
+    refresh_url = (
+        find_refresh(tree, url, style.base_url) if metadata.refreshes and not walled else None
+    )
     text = ""
     if problem is None:
         if extractor == "auto":
@@ -92,7 +95,7 @@ def extract(
 
 
 def _base_url(tree: LexborHTMLParser, url: str) -> str:
-    base = tree.css_first("base[href]")
+    base = next((node for node in tree.tags("base") if "href" in node.attrs), None)
     return (absolute_url(url, base.attrs.get("href")) if base else None) or url
 
 
@@ -102,7 +105,7 @@ def _main_text(page: Page, metadata: Metadata, url: str, style: Style, model: Mo
         measures = measure(page, metadata, url)
         keep = select(page, measures, model.chances(measures), cells)
     else:
-        keep = np.array([not block.flags & (p.NAV | p.FOOTER) for block in page.blocks], bool)
+        keep = ~find_boilerplate(page)
     return write(page, arrange(page, keep, cells, images=style.images), cells, style)
 
 

@@ -2,27 +2,30 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from operator import itemgetter
 
 import numpy as np
 from numpy.typing import NDArray
 
 from service.fetch.html import page as p
-from service.fetch.html.layout import Floats
+from service.fetch.html.boilerplate import find_boilerplate
 from service.fetch.html.measures import Measures
 from service.fetch.html.page import Block, Page
+from service.fetch.html.prices import settle_prices
 from service.fetch.html.tables import Table
+from service.fetch.html.tokens import Floats
 
 Mask = NDArray[np.bool_]
 
 _STRUCTURE = p.PRE | p.CAPTION | p.QUOTE | p.DEFINITIONS | p.MATHS | p.DETAILS | p.HEADING
 _CHROME = p.NAV | p.FOOTER | p.ASIDE | p.DIALOG | p.CONTROL
 _MAX_GAP = 3  # blocks
-_SMALL_PAGE = 200  # words
-_PRICE_REACH = 10  # blocks below the headline
-# Characters. A paragraph appears once. A phrase may recur, as in a reference manual, but not at
-# once, as it does where a page has one copy for phones and one for desktops.
+_SIMPLE_BLOCKS, _SIMPLE_WORDS = 40, 400  # the most that a simple page has, besides its links
+_HEADLINE_REACH = 10  # blocks
+# Characters. A paragraph appears once. Phrases may recur, as in a reference manual, but not at
+# once, as they do where a page has one copy for phones and one for desktops.
 _PARAGRAPH, _PHRASE = 120, 15
-_ECHO = 3  # blocks
+_ECHO = 8  # blocks
 
 
 def select(
@@ -33,9 +36,29 @@ def select(
     keep = _best_expected_f1(chance, size)
     keep |= _gaps(keep) & plain & (measures.flags & _STRUCTURE > 0)
     keep |= plain & _essentials(measures, keep)
-    _complete_lists_and_tables(page, keep, size, cells)
+    if _is_simple(measures, plain):
+        keep = _all_but_boilerplate(page, measures, keep, plain)
+    _complete_lists_and_tables(page, keep, measures, cells)
+    settle_prices(page, keep, measures.blocks["currency"] > 0)
     _add_headings(keep, measures, plain)
+    _add_headline(keep, measures)
     return keep
+
+
+def _is_simple(measures: Measures, plain: Mask) -> bool:
+    """The model learnt from busy pages. On a bare one, all but the obvious is the text."""
+    loose = plain & (measures.flags & (p.TABLE | p.LIST_ITEM) == 0)
+    few = len(plain) - plain.sum() <= _SIMPLE_BLOCKS and loose.sum() <= _SIMPLE_BLOCKS
+    return bool(few and measures.blocks["size"][plain].sum() <= _SIMPLE_WORDS)
+
+
+def _all_but_boilerplate(page: Page, measures: Measures, keep: Mask, plain: Mask) -> Mask:
+    blocks = measures.blocks
+    sentence = (blocks["stops"] > 0) & (blocks["size"] >= 8)
+    wanted: Mask = ~find_boilerplate(page) & (keep | plain | sentence)
+    if blocks["level"][wanted].all():  # nothing but headings: an index, whose links are its text
+        wanted |= keep | (measures.flags & _CHROME == 0)
+    return wanted
 
 
 def _best_expected_f1(chance: Floats, size: Floats) -> Mask:
@@ -59,21 +82,36 @@ def _essentials(measures: Measures, keep: Mask) -> Mask:
     """What costs few tokens to keep, and much to lose."""
     blocks, flags = measures.blocks, measures.flags
     wanted: Mask = np.append(False, keep[:-1]) & (flags & (p.PRE | p.MATHS) > 0)
-    if blocks["size"].sum() < _SMALL_PAGE:
-        wanted |= flags & (p.MAIN | p.ARTICLE) > 0
-    headline = np.argmax((blocks["level"] == 1) * (1 + blocks["is_title"]))
-    if blocks["level"][headline] == 1:
-        near = slice(headline, headline + _PRICE_REACH)
+    if (headline := _headline(measures)) is not None:
+        near = slice(headline, headline + _HEADLINE_REACH)
         wanted[near] |= (blocks["currency"][near] > 0) & (blocks["size"][near] < 8)
     return wanted
 
 
+def _headline(measures: Measures) -> int | None:
+    """The h1 that is most like the page's title."""
+    blocks = measures.blocks
+    position = int(np.argmax((blocks["level"] == 1) * (1 + blocks["is_title"])))
+    return position if blocks["level"][position] == 1 else None
+
+
+def _add_headline(keep: Mask, measures: Measures) -> None:
+    """Keep the h1 where the text follows it, though a byline or a picture may come between."""
+    headline = _headline(measures)
+    if headline is None or measures.flags[headline] & _CHROME:
+        return
+    in_content = measures.flags[headline] & (p.MAIN | p.ARTICLE)
+    if in_content or measures.blocks["is_title"][headline] > 0.5:
+        keep[headline] |= keep[headline : headline + 2 * _HEADLINE_REACH].any()
+
+
 def _complete_lists_and_tables(
-    page: Page, keep: Mask, size: Floats, cells: Mapping[int, tuple[Table, int]]
+    page: Page, keep: Mask, measures: Measures, cells: Mapping[int, tuple[Table, int]]
 ) -> None:
     """A missing step or cell misleads, so a list, table or row that is mostly kept is all kept."""
     units: defaultdict[object, list[int]] = defaultdict(list)
-    for position, block in enumerate(page.blocks):
+    for position in np.flatnonzero(measures.flags & (p.TABLE | p.LIST_ITEM)).tolist():
+        block = page.blocks[position]
         if block.element in cells:
             table, cell = cells[block.element]
             units[table].append(position)
@@ -83,50 +121,62 @@ def _complete_lists_and_tables(
             item = page.elements[box.parent] if box.tag == "p" else box
             if item.tag == "li":
                 units[item.parent].append(position)
+    votes = (measures.blocks["size"] * (2 * keep - 1)).tolist()
     for members in units.values():
-        if sum(size[n] if keep[n] else -size[n] for n in members) >= 0:
+        if sum([votes[n] for n in members]) >= 0:
             keep[members] = True
 
 
 def _add_headings(keep: Mask, measures: Measures, plain: Mask) -> None:
-    """Keep the heading that kept text stands under, and drop a last one with nothing under it."""
+    """Keep the heading that kept text stands under, and drop last ones with nothing under them."""
     level = measures.blocks["level"]
     for position in np.flatnonzero((level > 0) & plain & ~keep)[::-1]:
         below = position + 1
         if below < len(keep) and keep[below]:
             keep[position] = not level[below] or level[below] > level[position]
     kept = np.flatnonzero(keep)
-    if len(kept) > 2 and level[kept[-1]] and not level[kept[-3:-1]].any():
-        keep[kept[-1]] = False
+    body = kept[level[kept] == 0]
+    if len(body) > 1 and np.count_nonzero(kept > body[-1]) <= 2:
+        keep[body[-1] + 1 :] = False
 
 
 def arrange(
     page: Page, keep: Mask, cells: Mapping[int, tuple[Table, int]], *, images: bool
 ) -> list[Block]:
     """The kept blocks in order, each paragraph once, with the pictures that stand among them."""
-    pictures = _pictures(page, keep) if images else {}
-    blocks: list[Block] = []
+    pictures = _pictures(page, keep) if images else []
+    kept = np.flatnonzero(keep).tolist()
+    doubled = _doubled([page.blocks[position].text for position in kept])
+    placed = [
+        (position, block)
+        for position, is_doubled in zip(kept, doubled, strict=True)
+        if (block := page.blocks[position]).flags & p.PRE
+        or block.element in cells
+        or not is_doubled
+    ]
+    return [block for _, block in sorted(pictures + placed, key=itemgetter(0))]
+
+
+def _doubled(texts: list[str]) -> list[bool]:
+    doubled = [False] * len(texts)
     seen: dict[str, int] = {}
-    count = 0
-    for position, block in enumerate(page.blocks):
-        blocks += pictures.get(position, ())
-        if not keep[position]:
-            continue
-        count += 1
-        shortest = _PHRASE if count - seen.get(block.text, 0) <= _ECHO else _PARAGRAPH
-        doubled = block.text in seen and len(block.text) >= shortest
-        seen[block.text] = count
-        if not doubled or block.flags & p.PRE or block.element in cells:
-            blocks.append(block)
-    return [*blocks, *pictures.get(len(keep), ())]
+    for index, text in enumerate(texts):
+        if text in seen:
+            doubled[index] |= len(text) >= _PARAGRAPH
+            span = index - seen[text]
+            echo = texts[index : index + span] if span <= _ECHO else []
+            if echo and echo == texts[index - span : index] and sum(map(len, echo)) >= _PHRASE:
+                doubled[index : index + span] = [True] * span
+        seen[text] = index
+    return doubled
 
 
-def _pictures(page: Page, keep: Mask) -> dict[int, list[Block]]:
-    pictures: dict[int, list[Block]] = {}
+def _pictures(page: Page, keep: Mask) -> list[tuple[int, Block]]:
+    pictures = []
     for position, picture in page.pictures:
         before = position > 0 and keep[position - 1]
         after = position < len(keep) and keep[position]
         in_text = picture.flags & (p.ARTICLE | p.MAIN) and not picture.flags & _CHROME
         if (before and after) or ((before or after) and in_text):
-            pictures.setdefault(position, []).append(picture)
+            pictures.append((position, picture))
     return pictures

@@ -51,6 +51,7 @@ _CHALLENGE_MARKUP = (
     'iframe[src*="captcha-delivery."], script[src*="captcha-delivery."], '
     'iframe[src*="_Incapsula_Resource"], script[src*="awswaf.com"][src*=challenge]'
 )
+_EXPLAINING = re.compile(r"what (?:is|are) |how (?:to|do|does) ")
 _CAPTCHA_WIDGET = ".g-recaptcha, .h-captcha, .cf-turnstile, iframe[src*=captcha]"
 _CONSENT_TITLE = re.compile(
     r"before you continue|bevor sie (?:zu|fortfahren)|avant (?:de continuer|d['’]accéder)"
@@ -77,7 +78,8 @@ _LOGIN_TEXT = re.compile(
 _SCRIPT_TEXT = re.compile(
     r"(?:enable|turn on|activate|requires?|needs?|without|aktivieren sie|activer|activez) "
     r"(?:\w+ )?(?:javascript|js\b)|javascript (?:\w+ ){0,4}(?:required|disabled|enabled|aktivier)"
-    r"|javascript is not available|^(?:loading|please wait|redirecting)\b.{0,25}$"
+    r"|javascript is not available"
+    r"|^(?:loading|please wait|redirecting|chargement|cargando|wird geladen|загрузка)\b.{0,25}$"
 )
 _QUOTED = re.compile(r"[\"“«][^\"”»]{1,200}[\"”»]")
 _REFRESH = re.compile(r"\s*(\d{1,9})(?:\.\d*)?\s*[;, ]\s*(?:url\s*=\s*)?(.+)", re.I | re.DOTALL)
@@ -85,18 +87,18 @@ _REFRESH = re.compile(r"\s*(\d{1,9})(?:\.\d*)?\s*[;, ]\s*(?:url\s*=\s*)?(.+)", r
 
 def find_problem(tree: LexborHTMLParser, page: Page, metadata: Metadata) -> Problem | None:
     body = [block for block in page.blocks if not block.flags & p.FURNITURE]
-    if sum(len(block.text) for block in body) > _MAX_WALL:
+    length = sum([len(block.text) for block in body])
+    if length > _MAX_WALL:
         return None
     # A page about walls quotes their words; a wall says them.
     said = [
         _QUOTED.sub("", b.text.lower()) for b in body if not b.flags & (p.QUOTE | p.CODE | p.PRE)
     ]
     titles = [metadata.title.lower(), *[b.text.lower() for b in body if b.flags & p.HEADING][:1]]
-    length = sum(len(block.text) for block in body)
     in_article = sum(len(block.text) for block in body if block.flags & p.ARTICLE)
     if in_article > 200 or (metadata.date_published and length > 200):
         return None
-    if _is_challenge(tree, titles, said, length):
+    if _is_challenge(tree, titles, said, length, has_code=any(b.flags & p.PRE for b in body)):
         return CHALLENGE
     if _is_consent(tree, page, titles, said):
         return CONSENT
@@ -111,7 +113,9 @@ def _besides(pattern: re.Pattern[str], said: list[str], length: int) -> float:
     return length - matched if matched else float("inf")
 
 
-def _is_challenge(tree: LexborHTMLParser, titles: list[str], said: list[str], length: int) -> bool:
+def _is_challenge(
+    tree: LexborHTMLParser, titles: list[str], said: list[str], length: int, *, has_code: bool
+) -> bool:
     besides = _besides(_CHALLENGE_TEXT, said, length)
     titled = any(_CHALLENGE_TITLE.fullmatch(title) for title in titles)
     marked = tree.css_first(_CHALLENGE_MARKUP) is not None
@@ -120,7 +124,9 @@ def _is_challenge(tree: LexborHTMLParser, titles: list[str], said: list[str], le
     if titled + marked + (besides < _MAX_WALL) + (widget and not is_form) >= 2:
         return True
     if titled or marked:
-        return length < 200
+        return length < 200 and (marked or not has_code)
+    if _EXPLAINING.match(titles[0]):
+        return False
     return (besides < 100 and length < 350) or (widget and not is_form and length < 60)
 
 

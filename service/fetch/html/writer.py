@@ -1,7 +1,7 @@
 """Write the chosen blocks as Markdown or plain text, with their lists, quotes, tables and code."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
@@ -12,6 +12,8 @@ from service.fetch.html.tables import Table, write_table
 
 Nesting = tuple[int, ...]  # the list items and quotes around an element, outermost first
 
+_LISTS = frozenset({"ul", "ol"})
+_NESTED = p.LIST_ITEM | p.QUOTE
 _MAX_NESTING = 10  # deeper levels are not indented further, or output would grow quadratically
 _BLOCK_SYNTAX = re.compile(r"#{1,6}(?: |$)|>|[-=_*]{3,}$|=+$|--?$|\[[^\]]{1,99}\]: ?\S+$")
 _LANGUAGE = re.compile(
@@ -24,14 +26,18 @@ _NO_LANGUAGE = ("none", "default", "plain", "plaintext", "text", "auto", "undefi
 def write(
     page: Page, blocks: Sequence[Block], cells: Mapping[int, tuple[Table, int]], style: Style
 ) -> str:
-    nesting, markers = _nest(page, max((block.element for block in blocks), default=0))
+    nesting, markers = _nest(page)
     # An item with no text of its own only arranges other things.
-    in_use = {nesting[block.element][-1] for block in blocks if nesting[block.element]}
+    in_use = {levels[-1] for block in blocks if (levels := nesting.get(block.element))}
     started: set[int] = set()
     output: list[str] = []
     previous: Nesting = ()
     opened_item = False  # after an item of several paragraphs, the next is set apart
     for element, lines in _paragraphs(page, blocks, cells, style):
+        if element not in nesting:
+            output += ["", *lines] if output else lines
+            previous, opened_item = (), False
+            continue
         levels = tuple(n for n in nesting[element] if n in in_use or n not in markers)
         first = rest = gap = ""
         for level in levels:
@@ -64,35 +70,43 @@ def _continues_list(
     )
 
 
-def _nest(page: Page, last: int) -> tuple[list[Nesting], dict[int, str]]:
-    nesting: list[Nesting] = [()]
+def _nest(page: Page) -> tuple[dict[int, Nesting], dict[int, str]]:
+    """The nesting of each element that has any, and the marker of each list item."""
+    nesting: dict[int, Nesting] = {}
     markers: dict[int, str] = {}
     numbers: dict[int, int] = {}
     last_item: dict[int, int] = {}
-    for index, element in enumerate(page.elements[1 : last + 1], 1):
-        levels, tag = nesting[element.parent], element.tag
+    nested = [
+        (index, element)
+        for index, element in enumerate(page.elements)
+        if element.flags & _NESTED or element.tag in _LISTS
+    ]
+    sizes = Counter([element.parent for _, element in nested if element.tag == "li"])
+    for index, element in nested:
+        levels, tag = nesting.get(element.parent, ()), element.tag
         if tag == "li":
-            markers[index] = _marker(page, element, numbers)
+            markers[index] = _marker(page, element, numbers, sizes)
             last_item[element.parent] = index
         if tag in ("li", "blockquote"):
             levels = (*levels[: _MAX_NESTING - 1], index)
-        elif tag in ("ul", "ol") and element.parent in last_item:
+        elif tag in _LISTS and element.parent in last_item:
             levels = nesting[last_item[element.parent]]  # a sublist written beside its item
-        nesting.append(levels)
+        if levels:
+            nesting[index] = levels
     return nesting, markers
 
 
-def _marker(page: Page, item: p.Element, numbers: dict[int, int]) -> str:
+def _marker(page: Page, item: p.Element, numbers: dict[int, int], sizes: Counter[int]) -> str:
     owner = page.elements[item.parent]
     if owner.tag != "ol":
         return "- "
     stated = item.attributes.get("value")
+    counts_down = "reversed" in owner.attributes
     if item.parent not in numbers:
-        stated = stated or owner.attributes.get("start")
+        stated = stated or owner.attributes.get("start") or str(sizes[item.parent]) * counts_down
     if stated and stated.isdecimal() and len(stated) < 9:
         numbers[item.parent] = int(stated)
     else:
-        counts_down = "reversed" in owner.attributes and "start" in owner.attributes
         numbers[item.parent] = max(numbers.get(item.parent, 0) + (-1 if counts_down else 1), 0)
     return f"{numbers[item.parent]}. "
 
@@ -142,7 +156,9 @@ def heading_level(page: Page, block: Block) -> int:
 
 
 def _code(page: Page, block: Block, style: Style) -> list[str]:
-    source = "".join([text for text, _ in block.runs]).replace("\xa0", " ")
+    raised = p.SUPERSCRIPT & ~block.flags
+    source = "".join(["^" + text if el.flags & raised else text for text, el in block.runs])
+    source = source.replace("\xa0", " ")
     if not block.flags & p.PRE:
         source = source.replace("\n\n", "\n")  # a newline in the markup, after each `br`
     lines = [line.rstrip() for line in source.split("\n")]
