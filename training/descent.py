@@ -8,11 +8,13 @@ from service.fetch.html.network import (
     CHANNEL_WIDTH,
     CHANNELS,
     LAYERS,
+    TYPES,
     Array,
     Channels,
     Weights,
     forward,
     sigmoid,
+    softmax,
 )
 from training.examples import Example
 
@@ -25,8 +27,6 @@ WEIGHT_DECAY = 0.5
 MAX_GRADIENT = 4.0
 FEATURE_DROPOUT = 0.25  # for a whole page at once
 LABEL_LOSS, F1_LOSS, TYPE_LOSS = 0.7, 1.0, 0.2
-# Guessing the type of page is a side task, which steadies what is learnt from so few pages.
-TYPES = ("article", "collection", "documentation", "forum", "listing", "news", "product", "service")
 
 
 class Lesson(NamedTuple):
@@ -78,8 +78,7 @@ def _slope(example: Example, outputs: Array) -> Array:
     chance, size, labels = sigmoid(outputs[:, 0]), example.measures.blocks["size"], example.labels
     weight = size / (size @ labels + 0.1 * size.sum() + 30)
     by_f1 = _f1_slope(example, chance) * chance * (1 - chance)
-    guess = np.exp(outputs[:, 1:] - outputs[:, 1:].max(axis=1, keepdims=True))
-    guess /= guess.sum(axis=1, keepdims=True)
+    guess = softmax(outputs[:, 1:])
     guess[:, TYPES.index(example.type)] -= 1
     main = (LABEL_LOSS * weight * (chance - labels) - F1_LOSS * by_f1) * example.trusted
     return np.column_stack([main, TYPE_LOSS * guess / len(chance)]).astype(np.float32)

@@ -1,6 +1,7 @@
 """What is boilerplate beyond doubt, for pages that are too simple or too long for the model."""
 
 import re
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,16 +25,12 @@ _MAX_NOTICE = 200  # characters
 
 def find_boilerplate(page: Page) -> NDArray[np.bool_]:
     """For each block, whether it is the site's furniture or stands outside the marked content."""
-    names = [
-        " ".join([element.attributes.get(name) or "" for name in ("class", "id")])
-        for element in page.elements
-    ]
     furniture, links = [False], [False]
-    for element, name in zip(page.elements[1:], names[1:], strict=True):
-        furniture.append(
-            furniture[element.parent] or bool(_FURNITURE.search(name) or _BANNER.search(name))
-        )
-        links.append(links[element.parent] or bool(_LINKS.search(name)))
+    judge = cache(_judge_names)
+    for element in page.elements[1:]:
+        named = judge(element.attributes.get("class"), element.attributes.get("id"))
+        furniture.append(named[0] or furniture[element.parent])
+        links.append(named[1] or links[element.parent])
     in_main = sum(len(block.text) for block in page.blocks if block.flags & p.MAIN)
     has_main = 2 * in_main > sum(len(b.text) for b in page.blocks if not b.flags & p.FURNITURE)
     return np.array(
@@ -45,6 +42,12 @@ def find_boilerplate(page: Page) -> NDArray[np.bool_]:
         ],
         bool,
     )
+
+
+def _judge_names(classes: str | None, id_: str | None) -> tuple[bool, bool]:
+    """Whether the names condemn all that their element holds, and whether its links."""
+    names = f"{classes or ''} {id_ or ''}"
+    return bool(_FURNITURE.search(names) or _BANNER.search(names)), bool(_LINKS.search(names))
 
 
 def _has_link(block: p.Block) -> bool:

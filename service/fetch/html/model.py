@@ -10,12 +10,15 @@ from numpy.typing import NDArray
 
 from service.fetch.html.features import Matrix, block_features
 from service.fetch.html.measures import Measures
-from service.fetch.html.network import Channels, Weights, forward, sigmoid
+from service.fetch.html.network import TYPES, Array, Channels, Weights, forward, sigmoid, softmax
 from service.fetch.html.tokens import Floats, Lookup
 
 MODEL_FILE = Path(__file__).with_name("model.npz")
 # The networks are surer of themselves than pages from new sites bear out.
-_TEMPERATURE, _BIAS = 1.5, -0.4
+_TEMPERATURE, _BIAS = 1.5, -0.35
+# What surrounds a news story or a product (comments, reviews, teasers) reads most like main text.
+_WARY_TYPES, _WARINESS = [TYPES.index("news"), TYPES.index("product")], 0.6
+_PULL = 0.2  # of a block's log-odds towards those of its section, and again of its likes
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,16 @@ def describe(page: Measures, words: Vocabulary, names: Vocabulary) -> Matrix:
     return block_features(page, words.score(page.words), names.score(page.layout.names))
 
 
+def _smoothed(logits: Array, page: Measures) -> Array:
+    """A section, or a row of like cards, is better kept or dropped whole."""
+    weights = np.sqrt(page.blocks["size"])
+    smoothed = logits
+    for company in (np.cumsum(page.blocks["level"] > 0), page.layout.path[page.layout.group]):
+        sums, sizes = np.bincount(company, logits * weights), np.bincount(company, weights)
+        smoothed = smoothed + _PULL * (sums[company] / sizes[company] - logits)
+    return smoothed
+
+
 @dataclass(frozen=True)
 class Model:
     words: Vocabulary
@@ -44,8 +57,10 @@ class Model:
         """For each block, the chance that it is main text."""
         features = describe(page, self.words, self.names)
         channels = Channels(page)
-        logits = np.mean([forward(net, features, channels)[0][:, 0] for net in self.networks], 0)
-        return sigmoid(logits / _TEMPERATURE + _BIAS).astype(np.float64)
+        outputs = np.mean([forward(net, features, channels)[0] for net in self.networks], 0)
+        wariness = _WARINESS * softmax(outputs[:, 1:]).mean(axis=0)[_WARY_TYPES].sum()
+        logits = _smoothed(outputs[:, 0], page) / _TEMPERATURE + _BIAS - wariness
+        return sigmoid(logits).astype(np.float64)
 
     @classmethod
     def load(cls, path: Path) -> Self:

@@ -16,6 +16,8 @@ Weights = Mapping[str, Array]
 LAYERS = 2
 CHANNELS = 10  # the eight companies, the block before and the block after
 CHANNEL_WIDTH = 8
+# The other outputs guess the type of page, which also steadies what is learnt from so few pages.
+TYPES = ("article", "collection", "documentation", "forum", "listing", "news", "product", "service")
 
 
 class Channels:
@@ -56,6 +58,12 @@ def forward(weights: Weights, features: Array, channels: Channels) -> tuple[Arra
         state = state + change
         trace += [heard, change]
     return state @ weights["output"] + weights["output_bias"], [*trace, state]
+
+
+def softmax(logits: Array) -> Array:
+    odds: Array = np.exp(logits - logits.max(axis=1, keepdims=True))
+    odds /= odds.sum(axis=1, keepdims=True)
+    return odds
 
 
 def sigmoid(logits: Array) -> Array:

@@ -23,7 +23,7 @@ from service.fetch.html.walls import EMPTY, Problem, find_problem, find_refresh
 from service.fetch.html.writer import write
 from service.text.invisible import strip_invisible
 
-# The model needs about 4 kB a block. Longer pages are books and data, and lose only the obvious.
+# The model needs about 7 kB a block. Longer pages are books and data, and lose only the obvious.
 _MAX_SCORED_BLOCKS = 10_000
 _MIN_TEXT = 100  # characters; with less, on a page that has much more, ask trafilatura
 

@@ -20,8 +20,8 @@ Mask = NDArray[np.bool_]
 _STRUCTURE = p.PRE | p.CAPTION | p.QUOTE | p.DEFINITIONS | p.MATHS | p.DETAILS | p.HEADING
 _CHROME = p.NAV | p.FOOTER | p.ASIDE | p.DIALOG | p.CONTROL
 _MAX_GAP = 3  # blocks
-_SIMPLE_BLOCKS, _SIMPLE_WORDS = 40, 400  # the most that a simple page has, besides its links
-_HEADLINE_REACH = 10  # blocks
+_SIMPLE_ELEMENTS, _SIMPLE_WORDS = 120, 400  # the most that a simple page has
+_PRICE_REACH, _TEXT_REACH = 10, 20  # blocks below the headline
 # Characters. A paragraph appears once. Phrases may recur, as in a reference manual, but not at
 # once, as they do where a page has one copy for phones and one for desktops.
 _PARAGRAPH, _PHRASE = 120, 15
@@ -36,7 +36,7 @@ def select(
     keep = _best_expected_f1(chance, size)
     keep |= _gaps(keep) & plain & (measures.flags & _STRUCTURE > 0)
     keep |= plain & _essentials(measures, keep)
-    if _is_simple(measures, plain):
+    if _is_simple(page, measures, plain):
         keep = _all_but_boilerplate(page, measures, keep, plain)
     _complete_lists_and_tables(page, keep, measures, cells)
     settle_prices(page, keep, measures.blocks["currency"] > 0)
@@ -45,11 +45,10 @@ def select(
     return keep
 
 
-def _is_simple(measures: Measures, plain: Mask) -> bool:
+def _is_simple(page: Page, measures: Measures, plain: Mask) -> bool:
     """The model learnt from busy pages. On a bare one, all but the obvious is the text."""
-    loose = plain & (measures.flags & (p.TABLE | p.LIST_ITEM) == 0)
-    few = len(plain) - plain.sum() <= _SIMPLE_BLOCKS and loose.sum() <= _SIMPLE_BLOCKS
-    return bool(few and measures.blocks["size"][plain].sum() <= _SIMPLE_WORDS)
+    bare = len(page.elements) <= _SIMPLE_ELEMENTS
+    return bare and bool(measures.blocks["size"][plain].sum() <= _SIMPLE_WORDS)
 
 
 def _all_but_boilerplate(page: Page, measures: Measures, keep: Mask, plain: Mask) -> Mask:
@@ -81,9 +80,10 @@ def _gaps(keep: Mask) -> Mask:
 def _essentials(measures: Measures, keep: Mask) -> Mask:
     """What costs few tokens to keep, and much to lose."""
     blocks, flags = measures.blocks, measures.flags
-    wanted: Mask = np.append(False, keep[:-1]) & (flags & (p.PRE | p.MATHS) > 0)
+    names_source = flags & (p.QUOTE | p.CAPTION) == p.QUOTE | p.CAPTION
+    wanted: Mask = np.append(False, keep[:-1]) & ((flags & (p.PRE | p.MATHS) > 0) | names_source)
     if (headline := _headline(measures)) is not None:
-        near = slice(headline, headline + _HEADLINE_REACH)
+        near = slice(headline, headline + _PRICE_REACH)
         wanted[near] |= (blocks["currency"][near] > 0) & (blocks["size"][near] < 8)
     return wanted
 
@@ -102,7 +102,7 @@ def _add_headline(keep: Mask, measures: Measures) -> None:
         return
     in_content = measures.flags[headline] & (p.MAIN | p.ARTICLE)
     if in_content or measures.blocks["is_title"][headline] > 0.5:
-        keep[headline] |= keep[headline : headline + 2 * _HEADLINE_REACH].any()
+        keep[headline] |= keep[headline : headline + _TEXT_REACH].any()
 
 
 def _complete_lists_and_tables(

@@ -26,7 +26,7 @@ _NO_LANGUAGE = ("none", "default", "plain", "plaintext", "text", "auto", "undefi
 def write(
     page: Page, blocks: Sequence[Block], cells: Mapping[int, tuple[Table, int]], style: Style
 ) -> str:
-    nesting, markers = _nest(page)
+    nesting, markers = _nest(page) if any(b.flags & _NESTED for b in blocks) else ({}, {})
     # An item with no text of its own only arranges other things.
     in_use = {levels[-1] for block in blocks if (levels := nesting.get(block.element))}
     started: set[int] = set()
