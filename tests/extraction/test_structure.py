@@ -214,6 +214,8 @@ def test_a_small_page_is_kept_whole(html, expected):
         ("<p><math><mfenced><mi>a</mi><mi>b</mi></mfenced></math></p>", "$(a,b)$"),
         ("<code style='white-space:pre;display:block'>if a:\n  b</code>", "```\nif a:\n  b\n```"),
         ("<div style='white-space:pre-wrap'>one\ntwo</div>", "one\ntwo"),
+        ("<p><i>Name</i>There are three.</p>", "*Name* There are three."),
+        ('<p>He said "<q>yes</q>".</p>', 'He said "yes".'),
         ("<p>He said <q>no way</q>.</p>", "He said “no way”."),
         (
             "<ul><li><input type=checkbox checked> a<li><input type=checkbox> b</ul>",

@@ -21,6 +21,7 @@ _LAYERS = (
     p.MATHS,
 )
 _NOT_WORDS = frozenset({"br", "img"})
+_QUOTE_MARKS = frozenset('"“„«‘')
 _EMPHASIS = {p.BOLD: "**", p.ITALIC: "*"}
 _LINE_BREAK = "\0"  # the parser lets none through, so it can stand in while spaces collapse
 # Only what would turn into markup is escaped: backslashes cost tokens and spoil quotations.
@@ -151,7 +152,7 @@ def _mark(text: str, layer: int, before: str, after: str) -> str:
             return text
         core = f"{_EMPHASIS[layer]}{core}{_EMPHASIS[layer]}"
     elif layer == p.QUOTED:
-        core = core if core[0] in '"“„«‘' else f"“{core}”"
+        core = core if _QUOTE_MARKS & {core[0], before} else f"“{core}”"
     elif layer == p.STRUCK:
         core = f"~~{core}~~"
     elif layer == p.CODE:

@@ -58,7 +58,9 @@ _AFTER_NAME = re.compile(r" (?:[|•·–—-]|on|in|at|updated|published|last)\
 _NAME = re.compile(r"(?!(?:author|published|posted|updated|written|by)\b)\S+(?: \S+){0,5}", re.I)
 _REVISED = re.compile(r"updat|modif|edited|review|joined", re.IGNORECASE)
 _DATE_CLASS = re.compile(r"date|publish|posted|time|meta|byline", re.IGNORECASE)
-_EVENT = re.compile(r"\b(?:opens?|starts?|begins?|ends?|closes|until|due|expires|deadline)\b", re.I)
+_EVENT = re.compile(
+    r"\b(?:doors open|opens|starts|begins|ends|closes|until|due|expires|deadline)\b", re.I
+)
 _PUBLISHED = re.compile(r"(?:first |originally )?(?:published|posted)\b", re.IGNORECASE)
 _PLAIN = Style(markdown=False, links=False, images=False, base_url="")
 _NOT_LETTERS = re.compile(r"[\W_]+")

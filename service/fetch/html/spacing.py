@@ -8,6 +8,7 @@ from service.fetch.html.page import Element, Run
 _VERBATIM = p.PRE | p.CODE | p.SUPERSCRIPT | p.SUBSCRIPT
 _APART = re.compile(r"display:\s*(?:block|flex|grid|list-item)")
 _IN_A_ROW = re.compile(r"display:\s*(?:inline-)?(?:flex|grid)")
+_PREFIX = re.compile(r"\b[^\W\d]{1,3}$")
 _HIGHLIGHTS = ("b", "i", "em", "mark")
 
 
@@ -27,14 +28,16 @@ def needs_space(left: Run, right: Run, elements: list[Element]) -> bool:
     inner = (
         one if elements[one.parent] is other else other if elements[other.parent] is one else None
     )
-    if inner and inner.tag in _HIGHLIGHTS and not inner.attributes and (end + start).isalpha():
-        return False  # part of a word, as a search marks it
+    highlighted = inner and inner.tag in _HIGHLIGHTS and not inner.attributes
+    if highlighted and start.isalpha() and _PREFIX.search(before[-4:]):
+        return False  # iPhone and McDonald, as a search marks them
     if not start.islower() and not (end.isupper() or end.isdigit()):
         return True
     if one.href is not None and other.href is not None and one.href != other.href:
         return True
     if one.parent != other.parent:
-        return inner is None and end.isdigit() and not start.islower()
+        emphasised = one.flags & other.flags & (p.BOLD | p.ITALIC)  # editors split these anywhere
+        return not (inner or emphasised) and end.isdigit() and not start.islower()
     return (
         one.attributes.get("class") != other.attributes.get("class")
         or end.isdigit() != start.isdigit()
