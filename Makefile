@@ -72,6 +72,7 @@ pins: .venv/.uv  ## Resolve the hashed pins again; ARGS=--upgrade moves them on
 .venv/.run .venv/.dev: .venv/.%: .venv/.uv requirements/%.txt pyproject.toml
 	$(INSTALL) --compile-bytecode --require-hashes -r requirements/build.txt -r requirements/$*.txt
 	$(INSTALL) --no-deps --no-build-isolation --editable . $(if $(filter dev,$*),--editable client)
+	$(BIN)/python -m compileall -q service providers
 	@touch $@
 
 .tools/litellm/.installed: .venv/.uv
