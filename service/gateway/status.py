@@ -1,8 +1,9 @@
 """What the engines are doing, and what a caller has spent."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
+from providers.routes import ROUTES
 from service.call import Caller
 from service.models.status import EnginesReply, EngineState, Spending, UsageReply
 from service.search.backends import Backend
@@ -35,13 +36,24 @@ def _state(
     )
 
 
+def _route_state(name: str, members: Sequence[EngineState], router: Router) -> EngineState:
+    """`google` and `bing` are in the state of the service that would answer for them."""
+    serving = min(members, key=lambda state: (not state.configured, state.status != "ready"))
+    detail = serving.detail if serving.configured else router.unconfigured(name).detail
+    title = f"{name.title()}, through {' or '.join(state.name for state in members)}"
+    return serving.model_copy(update={"name": name, "title": title, "detail": detail})
+
+
 async def engines(router: Router, store: Store, caller: Caller) -> EnginesReply:
     backends = router.backends.values()
     names = {name for b in backends if not b.unusable() for name in (b.identity, *b.lanes)}
     cooling = await store.gate.cooling(sorted(names))
+    states = {backend.name: _state(backend, caller, cooling) for backend in backends}
+    for name, members in ROUTES.items():
+        states[name] = _route_state(name, [states[member] for member in members], router)
     return EnginesReply(
         route=[backend.name for backend in router.auto(caller)],
-        engines=[_state(backend, caller, cooling) for backend in backends],
+        engines=[states[name] for name in sorted(states)],
     )
 
 

@@ -92,7 +92,10 @@ def test_local_and_scholarly_engines_never_fall_back_to_the_web(gateway, web, en
 def test_google_is_a_route_and_the_reply_names_the_service(gateway, web):
     organic = [{"title": "River", "link": "https://river.example/", "snippet": "A stream"}]
     web.on("/serper/search", Send(json={"organic": organic}))
-    reply = gateway(engines__serper__api_key="serper-key").search(search_engine="google").json()
+    server = gateway(engines__serper__api_key="serper-key")
+    states = {e["name"]: e["status"] for e in server.get("/engines").json()["engines"]}
+    assert (states["google"], states["bing"]) == ("ready", "not_configured")
+    reply = server.search(search_engine="google").json()
     assert (reply["search_engine"], statuses(reply)) == ("google", [("serper", "ok")])
     assert reply["warnings"] == []
 
