@@ -6,27 +6,9 @@ from typing import Any, Literal, TypeVar
 
 from providers.dates import covering
 from providers.engine import Account, Capabilities, Request
-from providers.query import Filter, Query, Recent
+from providers.query import FIELDS, Filter, Query, Recent
 
 T = TypeVar("T")
-
-FIELDS: Mapping[Filter, str] = {
-    "content_country": "content_country",
-    "search_lang": "search_lang",
-    "output_lang": "output_lang",
-    "date_range": "date_range",
-    "safesearch": "safesearch",
-    "site_blacklist": "site_blacklist",
-    "site_whitelist": "site_whitelist",
-    "exactTerms": "exact_terms",
-    "excludeTerms": "exclude_terms",
-    "filter": "drop_similar",
-    "geolocation": "geolocation",
-    "search_result_language": "result_language",
-    "sort_results_by": "sort",
-    "topic": "topic",
-    "file_type": "file_type",
-}
 
 
 def filters(*names: Filter) -> frozenset[Filter]:
@@ -94,9 +76,8 @@ class Draft:
     ) -> Request:
         """Call it last. Parameters, headers and JSON fields that are None or empty are left out."""
         applied = set()
-        for name, field in FIELDS.items():
-            value = getattr(self.query, field)
-            if value is None or value == () or name not in self._capabilities.filters:
+        for name, value in self.query.filters().items():
+            if name not in self._capabilities.filters:
                 continue
             if name in self._carried:
                 applied.add(name)

@@ -1,5 +1,6 @@
 """The one normal form of a search, whatever the caller sent and whichever engine runs it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Literal
@@ -26,6 +27,25 @@ Filter = Literal[
     "topic",
     "file_type",
 ]
+
+# The field of `Query` that holds each one.
+FIELDS: Mapping[Filter, str] = {
+    "content_country": "content_country",
+    "search_lang": "search_lang",
+    "output_lang": "output_lang",
+    "date_range": "date_range",
+    "safesearch": "safesearch",
+    "site_blacklist": "site_blacklist",
+    "site_whitelist": "site_whitelist",
+    "exactTerms": "exact_terms",
+    "excludeTerms": "exclude_terms",
+    "filter": "drop_similar",
+    "geolocation": "geolocation",
+    "search_result_language": "result_language",
+    "sort_results_by": "sort",
+    "topic": "topic",
+    "file_type": "file_type",
+}
 
 _UNIT_HOURS: dict[Unit, int] = {"h": 1, "d": 24, "w": 7 * 24, "m": 31 * 24, "y": 366 * 24}
 
@@ -94,3 +114,8 @@ class Query:
     topic: Topic | None = None
     file_type: str | None = None  # an extension, such as `pdf`
     max_uses: int | None = None  # searches that a model-backed engine may run
+
+    def filters(self) -> dict[Filter, object]:
+        """Those that are set, with their values."""
+        values = ((name, getattr(self, field)) for name, field in FIELDS.items())
+        return {name: value for name, value in values if value is not None and value != ()}

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from providers.draft import FIELDS, filters
+from providers.draft import filters
 from providers.engine import Account, Capabilities, Engine, Page, Reply, Request
 from providers.errors import Rejected
-from providers.query import Query
+from providers.query import FIELDS, Query
 
 LOCALE = filters(
     "content_country", "geolocation", "search_lang", "output_lang", "search_result_language"

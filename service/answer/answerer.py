@@ -1,6 +1,5 @@
 """/answer: settle the question, gather the evidence, and write."""
 
-import asyncio
 import math
 from dataclasses import replace
 from datetime import datetime
@@ -15,7 +14,8 @@ from service.answer.tasks import Tasks
 from service.answer.writing import Writer
 from service.call import Call, Refused
 from service.context.builder import ContextBuilder
-from service.context.intent import decide, split_marker
+from service.context.finding import decide_to_search
+from service.context.intent import split_marker
 from service.models.answer import AnswerReply, AnswerRequest, references
 from service.search.searcher import Searcher
 
@@ -104,15 +104,8 @@ class Answerer:
 
 
 async def _why_not_search(request: AnswerRequest) -> str | None:
-    if request.web == "never":
-        return "`web` is `never`."
-    if request.urls:
-        return "The pages to read were given in `urls`."
-    if request.web == "always":
-        return None
-    documents = [f"{document.title}\n{document.text}" for document in request.documents]
-    intent = await asyncio.to_thread(decide, request.query, documents)
-    return None if intent.search else intent.reason
+    decision = await decide_to_search(request, request.query, forced=False)
+    return None if decision.searched else decision.reason
 
 
 def _without_sources(reply: AnswerReply, inquiry: Inquiry, call: Call) -> None:

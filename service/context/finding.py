@@ -38,7 +38,7 @@ async def find(searcher: "Searcher", request: ContextRequest, call: Call) -> Fou
     if not queries:
         raise Refused(422, "empty_query", "query: has nothing in it but `@web`")
     period = find_period(queries[0], datetime.now(ZoneInfo(request.timezone)))
-    decision = await _decide(request, queries[0], forced)
+    decision = await decide_to_search(request, queries[0], forced)
     if not decision.searched:
         urls = [] if request.web == "never" else list(dict.fromkeys(request.urls))
         return Found(queries, decision, period, urls)
@@ -59,7 +59,7 @@ async def find(searcher: "Searcher", request: ContextRequest, call: Call) -> Fou
     return Found(queries, decision, period, [], reply.results, reply, reply.warnings + widened)
 
 
-async def _decide(request: ContextRequest, query: str, forced: bool) -> Decision:
+async def decide_to_search(request: ContextRequest, query: str, forced: bool) -> Decision:
     if request.web == "never":
         return Decision(searched=False, reason="`web` is `never`.")
     if request.urls:

@@ -2,7 +2,7 @@
 
 import datetime as dt
 from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
 from zoneinfo import ZoneInfo
 
 from pydantic import Field, field_validator
@@ -10,6 +10,7 @@ from pydantic import Field, field_validator
 from service.models.base import Input, NotBool, Output, Reply, Seconds, Usage, invalid
 from service.models.fetch import MAX_URLS, Passage
 from service.models.filters import Queries, QueryText
+from service.models.lists import listed
 from service.models.search import EngineReport, SearchOptions
 
 MAX_DOCUMENTS = 200
@@ -104,10 +105,9 @@ class ContextRequest(SearchOptions):
     )
     timeout: Seconds = Field(8, description="Seconds for the whole request.", examples=[8])
 
-    @field_validator("urls", mode="before", json_schema_input_type=str | list[str])
-    @classmethod
-    def _one_or_many(cls, value: Any) -> Any:
-        return [value] if isinstance(value, str) else value
+    _one_or_many = field_validator("urls", mode="before", json_schema_input_type=str | list[str])(
+        listed
+    )
 
     @field_validator("timezone")
     @classmethod

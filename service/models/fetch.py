@@ -1,12 +1,12 @@
 """The request and reply of /fetch."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field, field_validator
 
 from service.models.base import NotBool, Output, Reply, Request, Seconds
-from service.models.lists import SiteList
+from service.models.lists import SiteList, listed
 
 MAX_URLS = 20
 MAX_CHARS = 2_000_000
@@ -53,10 +53,9 @@ class FetchRequest(Request):
     )
     timeout: Seconds = Field(15, description="Seconds for the whole request.", examples=[15])
 
-    @field_validator("urls", mode="before", json_schema_input_type=str | list[str])
-    @classmethod
-    def _one_or_many(cls, value: Any) -> Any:
-        return [value] if isinstance(value, str) else value
+    _one_or_many = field_validator("urls", mode="before", json_schema_input_type=str | list[str])(
+        listed
+    )
 
 
 class PageError(Output):

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 from providers.query import SafeSearch, Topic
 from providers.routes import AUTO, engine_names, known_name
 from service.models.base import invalid, nearest
-from service.models.lists import split_commas
+from service.models.lists import listed, split_commas
 from service.text.dates import parse_date_range
 from service.text.locales import country_code, language_tag
 
@@ -73,10 +73,6 @@ def _switch(value: Any) -> str:
     raise invalid("invalid_filter", "write 1 to drop near-duplicates, or 0 to keep them")
 
 
-def _listed(value: Any) -> Any:
-    return [value] if isinstance(value, str) else value
-
-
 def _phrases(values: list[str]) -> list[str]:
     phrases = (" ".join(value.replace('"', " ").split()) for value in values)
     return list(dict.fromkeys(filter(None, phrases)))
@@ -99,7 +95,7 @@ QueryText = Annotated[str, Field(min_length=1, max_length=MAX_QUERY_CHARS), Afte
 Queries = Annotated[
     list[QueryText],
     Field(max_length=MAX_FUSED),
-    BeforeValidator(_listed, json_schema_input_type=list[str] | str),
+    BeforeValidator(listed, json_schema_input_type=list[str] | str),
 ]
 Engines = Annotated[str, BeforeValidator(_engines, json_schema_input_type=str | list[str])]
 Country = Annotated[_Short, _coded("unknown_country", country_code)]
@@ -113,7 +109,7 @@ Phrases = Annotated[
     list[Annotated[str, Field(max_length=500)]],
     Field(max_length=50),
     AfterValidator(_phrases),
-    BeforeValidator(_listed, json_schema_input_type=list[str] | str),
+    BeforeValidator(listed, json_schema_input_type=list[str] | str),
 ]
 SortOrder = Annotated[_Short, BeforeValidator(_lower)]
 TopicName = Annotated[Topic, BeforeValidator(_lower)]

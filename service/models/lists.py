@@ -12,12 +12,17 @@ from service.text.sites import parse_site
 T = TypeVar("T")
 
 
+def listed(value: Any) -> Any:
+    """A lone string as a list of one, commas and all."""
+    return [value] if isinstance(value, str) else value
+
+
 def split_commas(value: Any) -> Any:
     """Within a list, an item with a path stays whole, since a URL may hold commas."""
     if not isinstance(value, str | list):
         return value
     items: list[Any] = []
-    for item in [value] if isinstance(value, str) else value:
+    for item in listed(value):
         if isinstance(item, str) and (item is value or "/" not in item):
             items += filter(None, map(str.strip, re.split(r"[,\r\n\t]", item)))
         else:

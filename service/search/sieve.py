@@ -21,27 +21,6 @@ _PAGE_ENDINGS = ("", ".html", ".htm", ".php", ".asp", ".aspx", ".jsp", ".shtml")
 _SPACED = r"[^\W\u0e00-\U0010ffff]"
 
 
-def filters_set(query: Query) -> list[Filter]:
-    values: dict[Filter, object] = {
-        "content_country": query.content_country,
-        "search_lang": query.search_lang,
-        "output_lang": query.output_lang,
-        "date_range": query.date_range,
-        "safesearch": query.safesearch,
-        "site_blacklist": query.site_blacklist,
-        "site_whitelist": query.site_whitelist,
-        "exactTerms": query.exact_terms,
-        "excludeTerms": query.exclude_terms,
-        "filter": query.drop_similar is not None,
-        "geolocation": query.geolocation,
-        "search_result_language": query.result_language,
-        "sort_results_by": query.sort,
-        "topic": query.topic,
-        "file_type": query.file_type,
-    }
-    return [name for name, value in values.items() if value]
-
-
 def _folded(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().replace("’", "'").split())
 
@@ -83,7 +62,7 @@ class Sieve:
         self._whitelist = Sites(query.site_whitelist)
         self._exact = [_phrase(term) for term in query.exact_terms]
         self._excluded = [_phrase(term) for term in query.exclude_terms]
-        self._set = filters_set(query)
+        self._set = query.filters()
         self._applied = frozenset(self._set)
         self._texts: set[str] = set()
         self._hits = self._dated = self._with_language = 0

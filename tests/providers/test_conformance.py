@@ -9,7 +9,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from providers.draft import FIELDS
 from providers.engine import Hit
 from providers.errors import (
     AuthFailed,
@@ -21,7 +20,7 @@ from providers.errors import (
     Rejected,
     Unavailable,
 )
-from providers.query import Between, Recent
+from providers.query import FIELDS, Between, Recent
 from providers.registry import engines
 from tests.providers.kit import (
     FULL_QUERY,
